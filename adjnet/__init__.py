@@ -1,0 +1,3 @@
+"""Lasso, ridge and elastic-net GLMs for tables full of categories."""
+
+__version__ = "0.1.0"
