@@ -1,0 +1,72 @@
+# Every target sets up what it needs in .venv. Only `docs` and `bench` need more than Python.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+RUNTIME := $(VENV)/runtime.stamp
+DEV := $(VENV)/dev.stamp
+export PATH := $(BIN):$(PATH)
+
+# The folder of insurance data (Parquet files such as freMTPL2freq.parquet). Notebook cells that
+# read it start with `#| realdata`, and tests that read it ask for the `data_folder` fixture.
+# Both are skipped where the folder is absent.
+ADJNET_DATA ?= ../shared/data
+override ADJNET_DATA := $(shell cd "$(ADJNET_DATA)" 2>/dev/null && pwd)
+export ADJNET_DATA
+RUN_NOTEBOOKS := "$(BIN)/nbdev-test" $(if $(ADJNET_DATA),--flags realdata)
+
+.PHONY: help demo test lab lint export outputs docs bench
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-9s %s\n", $$1, $$2}'
+
+demo: $(RUNTIME) ## fit a cross-validated Poisson model to real data
+	"$(BIN)/python" -m adjnet
+
+# pytest goes first. It fills numba's cache, so that parallel notebooks do not each compile.
+test: $(DEV) ## run pytest and every notebook
+	"$(BIN)/pytest"
+	$(RUN_NOTEBOOKS)
+	@$(if $(ADJNET_DATA),,echo "Skipped the cells and tests that need the insurance data: set ADJNET_DATA to its folder.")
+
+lab: $(DEV) ## open the notebooks in JupyterLab
+	"$(BIN)/jupyter" lab nbs
+
+lint: $(DEV) ## run ruff and mypy
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy"
+
+export: $(DEV) ## write adjnet/ and README.md from the notebooks
+	"$(BIN)/nbdev-export"
+	"$(BIN)/python" tools/readme.py
+
+outputs: $(DEV) ## run the notebooks and save the outputs that the site shows
+	$(RUN_NOTEBOOKS) --save
+	"$(BIN)/nbdev-clean"
+
+docs: ## build the site in _docs/
+	@command -v quarto >/dev/null && command -v npm >/dev/null || { \
+	  echo "The site needs Quarto (https://quarto.org/docs/get-started/) and npm (https://nodejs.org) on PATH."; \
+	  echo "With conda, both come from: conda install -c conda-forge quarto nodejs"; exit 1; }
+	@$(MAKE) --no-print-directory $(DEV) nbs/katex
+	"$(BIN)/nbdev-docs"
+	"$(BIN)/python" tools/localize_site.py
+	"$(BIN)/python" tools/check_site.py
+
+bench: $(DEV) ## race adjnet against glmnet, glum and others
+	"$(BIN)/python" -m bench $(ARGS)
+
+$(RUNTIME): settings.ini setup.py pyproject.toml
+	$(PYTHON) -m venv "$(VENV)"
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check -e .
+	@touch $@
+
+$(DEV): $(RUNTIME)
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check -e ".[dev,dask]"
+	@touch $@
+
+# The site carries its own KaTeX, so that formulas render offline.
+nbs/katex:
+	npm install --silent --no-save --ignore-scripts --prefix "$(VENV)/npm" katex@0.16.22
+	mkdir -p $@
+	cp -R $(addprefix "$(VENV)"/npm/node_modules/katex/dist/,katex.min.js katex.min.css fonts) $@
