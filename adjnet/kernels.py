@@ -7,7 +7,7 @@ Docs: https://adjnet.github.io/adjnet/source/lanes.html.md"""
 # %% auto #0
 __all__ = ['Lanes', 'Width', 'load', 'store', 'zeros', 'LanesType', 'larger', 'smaller', 'if_positive', 'exp', 'artanh_ratio', 'TILE', 'Sparse', 'row_loss', 'unpack', 'gather', 'scatter', 'sweep', 'add_pairs', 'follow_links']
 
-# %% ../nbs/source/10_lanes.ipynb #101420e3
+# %% ../nbs/source/10_lanes.ipynb #092ee759
 import operator
 from collections.abc import Callable
 from typing import Any, cast
@@ -18,10 +18,9 @@ from numba import extending, types
 from numba.core import cgutils
 from numpy.polynomial import Chebyshev, Polynomial
 
-from .families import BINOMIAL, GAMMA, GAUSSIAN, POISSON, Floats, Ints
-from .runtime import inner, kernel
+from .runtime import kernel
 
-# %% ../nbs/source/10_lanes.ipynb #3a5fe787
+# %% ../nbs/source/10_lanes.ipynb #811c4afb
 Lanes = Any  # for annotations: a vector of floats inside a kernel
 Width = tuple[int, ...]  # its length is the number of lanes, known when compiling
 _numba: Any = extending
@@ -47,7 +46,7 @@ class LanesType(types.Type):
         return builder.shuffle_vector(first, first, self.of(ir.IntType(32))(None))
 
 
-@_numba.register_model(LanesType)  # type: ignore[untyped-decorator]
+@_numba.register_model(LanesType)
 class _LanesModel(_numba.models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: LanesType) -> None:
         super().__init__(manager, lanes, lanes.of(ir.DoubleType()))
@@ -182,6 +181,10 @@ def artanh_ratio(square: Lanes) -> Lanes:
 
 _lanewise(exp, _exp, arity=1)
 _lanewise(artanh_ratio, lambda ll, x: _polynomial(artanh_ratio, 8, 0, 1 / 9)(ll, x), arity=1)
+
+# %% ../nbs/source/11_loops.ipynb #ad17aef3
+from .families import BINOMIAL, GAMMA, GAUSSIAN, POISSON, Floats, Ints
+from .runtime import inner
 
 # %% ../nbs/source/11_loops.ipynb #0a12f683
 @inner
@@ -318,7 +321,7 @@ def scatter(
             entered = values[entry] * values[entry] if squared else values[entry]
             store(sums, where[entry], load(sums, where[entry], width) + value * entered)
 
-# %% ../nbs/source/11_loops.ipynb #48c55a16
+# %% ../nbs/source/11_loops.ipynb #cf885a08
 @kernel
 def sweep(
     width: Width, family: int, power: float, expected: bool,
@@ -327,7 +330,7 @@ def sweep(
     train: Floats, test: Floats, effects: Floats, used: Ints, wanted: Ints,
     slots: Ints, scratch: Floats, losses: Floats, sums: Floats, curvatures: Floats,
 ) -> None:  # fmt: skip
-    "Add a block's training, held-out and Pearson `losses`, and its `sums`. Keep `curvatures` by row."
+    "Add a block's training, held-out and Pearson `losses`, and its `sums`. Keep `curvatures`."
     eta, bend = scratch[0], scratch[1]
     tile = len(eta)
     for first in range(0, len(weight), tile):
