@@ -7,7 +7,7 @@ Docs: https://adjnet.github.io/adjnet/source/folds.html.md"""
 # %% auto #0
 __all__ = ['deal', 'random_generator', 'group_splits', 'make_folds']
 
-# %% ../nbs/source/09_folds.ipynb #d0ad8c44
+# %% ../nbs/source/09_folds.ipynb #560d58d1
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from .design import Folds
 from .families import Floats, Ints
-from .frames import Column, Frame, coded
+from .frames import Column, Frame, coded, weight_by
 from .settings import check, is_count, is_list
 
 # %% ../nbs/source/09_folds.ipynb #920100f3
@@ -109,7 +109,7 @@ def make_folds(
         count, rng = int(cv), random_generator(random_state)
         if numbers is None:
             return _dealt(weight, count, "rows", rng), Folds.partition(count)
-        fold = _dealt(np.bincount(numbers, weight) * 1.0, count, "groups", rng)
+        fold = _dealt(weight_by(numbers, weight), count, "groups", rng)
         return fold.take(numbers), Folds.partition(count)
     if hasattr(cv, "get_n_splits") or (hasattr(cv, "split") and not isinstance(cv, str)):
         labels = groups if isinstance(groups, np.ndarray) else numbers

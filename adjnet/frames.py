@@ -6,9 +6,9 @@ Docs: https://adjnet.github.io/adjnet/source/frames.html.md"""
 
 # %% auto #0
 __all__ = ['Array', 'Level', 'Kind', 'Column', 'as_level', 'as_levels', 'some', 'folded', 'suggestion', 'Coded', 'coded',
-           'holds_numbers', 'read_column', 'as_numbers', 'Frame', 'read_frame']
+           'weight_by', 'holds_numbers', 'read_column', 'as_numbers', 'Frame', 'read_frame']
 
-# %% ../nbs/source/03_frames.ipynb #cd5af00b
+# %% ../nbs/source/03_frames.ipynb #29f5995d
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 from scipy.sparse import csr_array, issparse
 
-from .families import Bools, Ints
+from .families import Bools, Floats, Ints
 
 Array = NDArray[Any]
 
@@ -97,6 +97,11 @@ def coded(column: Column) -> Coded:
     return Coded(_narrow(codes, len(values)), values, "numbers")
 
 
+def weight_by(codes: Ints, weight: Floats, size: int = 0) -> Floats:
+    "The weight of each code."
+    return np.asarray(np.bincount(codes, weight, size), float)
+
+
 def _narrow(codes: Ints, count: int) -> Ints:
     return codes.astype(np.min_scalar_type(-count - 1), copy=False)
 
@@ -125,7 +130,7 @@ def _from_objects(array: Any, what: str) -> Column:
     if holds_numbers(values):
         whole = infer_dtype(values) == "integer" and codes.min() >= 0
         numbers = np.array(values.tolist()) if whole else np.append(values.astype(float), np.nan)
-        return (numbers.astype(float) if numbers.dtype == object else numbers)[codes]
+        return np.asarray(numbers[codes], float if numbers.dtype == object else None)
     kind: Kind = "dates" if infer_dtype(values) in _DATES else "text"
     return Coded(_narrow(codes, len(values)), values, kind)
 
@@ -168,10 +173,10 @@ def read_column(values: Any, what: str) -> Column:
     if dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {what} must hold real numbers.")
     if dtype.kind in "iuf":
-        array = np.asarray(values)
-        if array.dtype == object:
-            array = values.to_numpy(float, na_value=np.nan)
-        return array.astype(float) if array.itemsize < 4 and array.dtype.kind == "f" else array
+        numbers: Array = np.asarray(values)
+        if numbers.dtype == object:
+            numbers = values.to_numpy(float, na_value=np.nan)
+        return numbers.astype(float) if numbers.dtype == np.float16 else numbers
     if isinstance(dtype, np.dtype) and dtype.kind == "b":
         return Coded(np.asarray(values).view(np.int8), np.array([False, True]), "text")
     return _from_objects(values if isinstance(dtype, np.dtype) else values.array, what)

@@ -8,7 +8,7 @@ Docs: https://adjnet.github.io/adjnet/source/learning.html.md"""
 __all__ = ['MOST_VALUES', 'BANDS', 'INTERACTION_BANDS', 'MOST_CELLS', 'heaviest', 'learn_factor', 'cuts', 'learn_bands',
            'coarsened', 'learn', 'make_rules']
 
-# %% ../nbs/source/08_learning.ipynb #32d18a40
+# %% ../nbs/source/08_learning.ipynb #4ec15d53
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -17,7 +17,7 @@ import numpy as np
 
 from .design import Rules
 from .families import Floats, Ints
-from .frames import Level, as_levels, holds_numbers, some, suggestion
+from .frames import Level, as_levels, holds_numbers, some, suggestion, weight_by
 from .settings import Settings, check
 from .summaries import Counts, Summary, check_text, point_out_twins
 from .terms import Bands, Factor, Interaction, Line, Numbers, Side, Terms
@@ -121,7 +121,7 @@ def _order(name: str, counts: Counts, how: Any) -> dict[Level, float] | None:
         raise ValueError(f"ordinal[{name!r}] leaves out the levels {some(left_out)}.{hint}")
     raise ValueError(
         f"Column {name!r} holds {some(list(weights))}, which have no order of their own. "
-        f"Give it, as in ordinal={{{name!r}: ['low', 'mid', 'high']}}, or use an ordered Categorical."
+        f"Give it, as in ordinal={{{name!r}: ['low', 'high']}}, or use an ordered Categorical."
     )
 
 
@@ -151,9 +151,7 @@ def learn_bands(name: str, counts: Counts, settings: Settings) -> tuple[Bands, F
     whole, missing = bool((numbers == np.floor(numbers)).all()), counts.missing is not None
     bands = Bands(name, tuple(edges.tolist()), tuple(order or ()), whole, missing, 0, 0, 0)
     narrow = counts.values.dtype == np.float32 and not order
-    weight = (
-        np.bincount(bands.band(values.astype("f4") if narrow else values), weight, bands.size) * 1.0
-    )
+    weight = weight_by(bands.band(values.astype("f4") if narrow else values), weight, bands.size)
     weight[bands.count :] = counts.missing or 0.0
     base = heaviest(weight)
     if isinstance(settings.base, dict) and name in settings.base:
@@ -221,8 +219,8 @@ def learn(summary: Summary, settings: Settings) -> tuple[Terms, Rules]:
     for term in pairs:
         if term.size > MOST_CELLS:
             raise ValueError(
-                f"The interaction {term.name} has {term.first.size:,} × {term.second.size:,} cells, "
-                f"and the limit is {MOST_CELLS:,}. Group the levels of one of its columns."
+                f"The interaction {term.name} has {term.first.size:,} × {term.second.size:,} "
+                f"cells, and the limit is {MOST_CELLS:,}. Group the levels of one of its columns."
             )
     terms = Terms(settings.columns, summary.named, tuple(factors.values()), numbers, pairs)
     return terms, make_rules(terms, summary, settings)

@@ -7,7 +7,7 @@ Docs: https://adjnet.github.io/adjnet/source/summaries.html.md"""
 # %% auto #0
 __all__ = ['Counts', 'Ranges', 'refuse_numbers', 'Summary', 'summarize', 'check_text', 'point_out_twins']
 
-# %% ../nbs/source/06_summaries.ipynb #7afd28f4
+# %% ../nbs/source/06_summaries.ipynb #8722d475
 import re
 import warnings
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from .families import Bools, Floats, Ints
-from .frames import Array, Coded, Frame, Kind, coded, folded, some
+from .frames import Array, Coded, Frame, Kind, coded, folded, some, weight_by
 from .runtime import in_threads, kernel
 from .settings import Settings
 from .targets import LARGEST, refuse_unusable
@@ -62,7 +62,7 @@ class Counts:
         alike = first.values.dtype == second.values.dtype or first.kind == second.kind == "numbers"
         both = np.concatenate([first.values, second.values], dtype=None if alike else object)
         codes, values = pd.factorize(both)
-        weight = np.bincount(codes, np.concatenate([first.weight, second.weight]), len(values))
+        weight = weight_by(codes, np.concatenate([first.weight, second.weight]), len(values))
         added, kind = codes[len(first.values) :], first.kind
         if len(values) > len(first.values) or (np.diff(added) < 0).any():
             if kind in ("listed", "ordered"):
