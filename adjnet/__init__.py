@@ -1,7 +1,27 @@
 """Lasso, ridge and elastic-net GLMs for tables full of categories."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from adjnet.estimators import AdjNet as AdjNet
+    from adjnet.estimators import AdjNetCV as AdjNetCV
+
 __version__ = "0.1.0"
 
-from adjnet.estimators import AdjNet, AdjNetCV
+# Each public name's module, which is imported when the name is first used.
+_HOMES = {
+    "AdjNet": "estimators",
+    "AdjNetCV": "estimators",
+}
+__all__ = list(_HOMES)
 
-__all__ = ["AdjNet", "AdjNetCV"]
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'adjnet' has no attribute {name!r}")
+    return getattr(import_module(f"adjnet.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

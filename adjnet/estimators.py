@@ -54,7 +54,7 @@ _SHARED = """
 - `interactions`: a list of pairs of columns.
 - `penalty_factor`: {column or pair: multiplier of its penalty}. 0 leaves it
   unpenalized.
-- `bounds`: {column: (lower, upper)}, limits around 0 for its coefficients: a slope,
+- `bounds`: {column: (lower, upper)}, limits for its coefficients: a slope,
   each level against the base, or each step of an ordinal column.
 - `unseen`: for a level that is new at `predict`, "error" names it and "base" rates it
   as the base level.

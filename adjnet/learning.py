@@ -232,6 +232,12 @@ def _check_kinds(factors: dict[str, Factor | Bands], settings: Settings) -> None
             raise ValueError(
                 f"monotone names {name!r}, whose levels have no order. List it in ordinal= too."
             )
+    for name, (low, high) in settings.bounds.items():
+        wanted = "limits around 0: they bound coefficients, not relativities"
+        check(name not in factors or low <= 0 <= high, f"bounds[{name!r}]", (low, high), wanted)
+        sign = settings.monotone.get(name, 0)
+        fine = max(sign * low, sign * high) >= 0 or not sign
+        check(fine, f"bounds[{name!r}]", (low, high), "limits that agree with monotone")
     for name in settings.base if isinstance(settings.base, dict) else ():
         if name not in factors:
             raise ValueError(
@@ -288,7 +294,8 @@ def make_rules(terms: Terms, summary: Summary, settings: Settings) -> Rules:
         factor[slots] = settings.penalty_factor.get(key, 1.0)
         lower[slots], upper[slots] = settings.bounds.get(key, (-np.inf, np.inf))
         for sign in signs:
-            lower[slots][sign > 0], upper[slots][sign < 0] = 0.0, 0.0
+            lower[slots][(sign > 0) & (lower[slots] < 0)] = 0.0
+            upper[slots][(sign < 0) & (upper[slots] > 0)] = 0.0
 
     for term, slots in terms.placed:
         if isinstance(term, Numbers):

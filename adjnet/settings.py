@@ -139,9 +139,8 @@ def _bounds(given: Any, names: _Names) -> dict[str, tuple[float, float]]:
     for name, pair in names.items(given, "bounds", "(0, 1)").items():
         low, high = pair if is_list(pair) and len(pair) == 2 else (np.nan, np.nan)
         low, high = -np.inf if low is None else low, np.inf if high is None else high
-        fine = is_number(low, -np.inf, 0) and is_number(high, 0, np.inf)
-        wanted = "(lower, upper) with lower ≤ 0 ≤ upper; they bound coefficients, not relativities"
-        check(fine, f"bounds[{name!r}]", pair, wanted)
+        fine = is_number(low, -np.inf) and is_number(high, max(low, -1e300), np.inf)
+        check(fine, f"bounds[{name!r}]", pair, "(lower, upper), with None for no limit")
         bounds[name] = float(low), float(high)
     return bounds
 
