@@ -78,7 +78,11 @@ def group_splits(splits: Iterable[Any], weight: Floats) -> tuple[Ints, Folds]:
     "Each row's group, and the groups' parts in each (train, test) split."
     group, history = np.zeros(len(weight), np.intp), []
     for number, split in enumerate(splits, 1):
-        check(is_list(split) and len(split) == 2, "cv", "…", "pairs of (train, test) positions")
+        if not (is_list(split) and len(split) == 2):
+            raise ValueError(
+                "cv must hold (train, test) pairs of positions. For a column of fold numbers, "
+                "use scikit-learn's PredefinedSplit(column)."
+            )
         train = _times(split[0], weight, f"The training rows of split {number}")
         test = _times(split[1], weight, f"The test rows of split {number}")
         shape = int(group.max()) + 1, int(train.max()) + 1, int(test.max()) + 1

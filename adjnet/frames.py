@@ -176,7 +176,9 @@ def read_column(values: Any, what: str) -> Column:
         numbers: Array = np.asarray(values)
         if numbers.dtype == object:
             numbers = values.to_numpy(float, na_value=np.nan)
-        return numbers.astype(float) if numbers.dtype == np.float16 else numbers
+        return (
+            numbers if numbers.dtype.isnative and numbers.dtype != "f2" else numbers.astype(float)
+        )
     if isinstance(dtype, np.dtype) and dtype.kind == "b":
         return Coded(np.asarray(values).view(np.int8), np.array([False, True]), "text")
     return _from_objects(values if isinstance(dtype, np.dtype) else values.array, what)
@@ -289,7 +291,7 @@ def read_frame(X: Any) -> Frame:
         return X
     if _library(X) == "pyarrow" and hasattr(X, "schema"):
         X = X.to_pandas(split_blocks=True).reset_index(drop=True)
-    elif isinstance(X, dict) or (isinstance(X, np.ndarray) and X.dtype.names):
+    elif type(X) is dict or (isinstance(X, np.ndarray) and X.dtype.names):
         X = pd.DataFrame(X)
     if isinstance(X, pd.DataFrame) or (_library(X) == "polars" and hasattr(X, "to_series")):
         labels = X.columns.tolist() if isinstance(X, pd.DataFrame) else X.columns

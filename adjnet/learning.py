@@ -87,13 +87,15 @@ def cuts(weight: Floats, count: int) -> Ints:
 
 # %% ../nbs/source/08_learning.ipynb #e3fc9510
 def _short(edges: Floats, below: Floats, span: float) -> Floats:
-    "The edges, rounded down to about a millionth of `span` where that keeps them above `below`."
-    digits = int(np.clip(5 - np.floor(np.log10(span)), 0, 15))
-    short = np.round(edges, digits)
-    short = np.where(short > edges, np.round(short - 10.0**-digits, digits), short)
-    with np.errstate(over="ignore"):
-        fine = (short.astype(np.float32) > below.astype(np.float32)) & (short <= edges)
-    return np.where(fine, short, edges)
+    "The edges, rounded down by no more than a 100,000th of `span`, yet still above `below`."
+    fewest, best = int(np.clip(5 - np.floor(np.log10(span)), 0, 15)), edges
+    for digits in range(fewest + 2, fewest - 1, -1):
+        short = np.round(edges, digits)
+        short = np.where(short > edges, np.round(short - 10.0**-digits, digits), short)
+        with np.errstate(over="ignore"):
+            fine = (short.astype(np.float32) > below.astype(np.float32)) & (short <= edges)
+        best = np.where(fine, short, best)
+    return best
 
 
 def _median(weight: Floats) -> int:
