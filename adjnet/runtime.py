@@ -35,7 +35,7 @@ OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
-INNER_OPTIONS = OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+INNER_OPTIONS: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
