@@ -28,30 +28,36 @@ _llvm: Any = cgutils
 
 
 class LanesType(types.Type):
-    "numba's type for `width` floats."
+    "numba's type for `width` floats. LLVM wants vectors of 4 or 8, so 12 lanes are in two parts."
 
     def __init__(self, width: int) -> None:
-        self.width = width
+        self.width, real = width, ir.DoubleType()
+        sizes = [8] * (width // 8) + [4] * (width % 8 // 4)
+        self.parts = [ir.VectorType(real, size) for size in sizes] or [real]
+        self.llvm = ir.LiteralStructType(self.parts)
         cast(Any, types.Type).__init__(self, f"Lanes({width})")
 
-    def of(self, element: Any) -> Any:
-        "The LLVM type with one `element` in each lane."
-        return element if self.width == 1 else ir.VectorType(element, self.width)
+    def split(self, builder: Any, value: Any) -> list[Any]:
+        "The parts of `value`. A plain float stands for itself in every lane."
+        if value.type == self.llvm:
+            return [builder.extract_value(value, at) for at in range(len(self.parts))]
+        if self.width == 1:
+            return [value]
+        index = ir.IntType(32)
+        one = builder.insert_element(self.parts[0](ir.Undefined), value, index(0))
+        masks = [ir.VectorType(index, part.count)(None) for part in self.parts]
+        return [builder.shuffle_vector(one, one, mask) for mask in masks]
 
-    def spread(self, builder: Any, value: Any) -> Any:
-        "`value` in every lane, unless it is a vector already."
-        if self.width == 1 or isinstance(value.type, ir.VectorType):
-            return value
-        first = builder.insert_element(self.of(value.type)(ir.Undefined), value, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, self.of(ir.IntType(32))(None))
+    def join(self, builder: Any, parts: Any) -> Any:
+        return _llvm.make_anonymous_struct(builder, list(parts))
 
 
 @_numba.register_model(LanesType)
 class _LanesModel(_numba.models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: LanesType) -> None:
-        super().__init__(manager, lanes, lanes.of(ir.DoubleType()))
+        super().__init__(manager, lanes, lanes.llvm)
 
-# %% ../nbs/source/10_lanes.ipynb #6e421da7
+# %% ../nbs/source/10_lanes.ipynb #5ca99d6a
 def _lanewise(function: Any, build: Callable[..., Any], arity: int = 2) -> None:
     "Teach numba that `function` of lanes is the LLVM code that `build` writes."
 
@@ -60,7 +66,9 @@ def _lanewise(function: Any, build: Callable[..., Any], arity: int = 2) -> None:
         return lanes[0] if lanes and set(kinds) <= {lanes[0], types.float64} else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return build(builder, *(signature.return_type.spread(builder, value) for value in values))
+        lanes = signature.return_type
+        arguments = zip(*(lanes.split(builder, value) for value in values))
+        return lanes.join(builder, (build(builder, *part) for part in arguments))
 
     typers = {1: lambda a: result_type(a), 2: lambda a, b: result_type(a, b)}
     _numba.type_callable(function)(lambda context: typers[arity])
@@ -100,30 +108,33 @@ _lanewise(larger, lambda ll, a, b: ll.select(ll.fcmp_ordered(">", a, b), a, b))
 _lanewise(smaller, lambda ll, a, b: ll.select(ll.fcmp_ordered("<", a, b), a, b))
 _lanewise(if_positive, _if_positive)
 
-# %% ../nbs/source/10_lanes.ipynb #c021a5e6
-def _row(context: Any, builder: Any, signature: Any, values: Any, lanes: LanesType) -> Any:
-    "A pointer to row `values[1]` of the table `values[0]`."
+# %% ../nbs/source/10_lanes.ipynb #9edcc70e
+def _row(context: Any, builder: Any, signature: Any, values: Any, lanes: LanesType) -> list[Any]:
+    "Pointers to the parts of row `values[1]` of the table `values[0]`."
     table = context.make_array(signature.args[0])(context, builder, values[0])
     index = context.cast(builder, values[1], signature.args[1], types.intp)
     if context.enable_boundscheck:
         _llvm.do_boundscheck(context, builder, index, builder.extract_value(table.shape, 0))
     first = builder.gep(table.data, [builder.mul(index, index.type(lanes.width))])
-    return builder.bitcast(first, lanes.of(ir.DoubleType()).as_pointer())
+    starts = [builder.gep(first, [index.type(8 * at)]) for at in range(len(lanes.parts))]
+    return [builder.bitcast(start, part.as_pointer()) for start, part in zip(starts, lanes.parts)]
 
 
 def _load(typing: Any, table: Any, index: Any, width: Any) -> Any:
     lanes: Any = LanesType(len(width))
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = _row(context, builder, signature, values, lanes)
-        return builder.load(pointer, align=8)
+        pointers = _row(context, builder, signature, values, lanes)
+        return lanes.join(builder, (builder.load(pointer, align=8) for pointer in pointers))
 
     return lanes(table, index, width), build
 
 
 def _store(typing: Any, table: Any, index: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _row(context, builder, signature, values, lanes), align=8)
+        pointers = _row(context, builder, signature, values, lanes)
+        for part, pointer in zip(lanes.split(builder, values[2]), pointers):
+            builder.store(part, pointer, align=8)
         return context.get_dummy_value()
 
     return types.none(table, index, lanes), build
@@ -131,7 +142,7 @@ def _store(typing: Any, table: Any, index: Any, lanes: Any) -> Any:
 
 def _zeros(typing: Any, width: Any) -> Any:
     lanes: Any = LanesType(len(width))
-    return lanes(width), lambda *_: lanes.of(ir.DoubleType())(None)
+    return lanes(width), lambda *_: lanes.llvm(None)
 
 
 load, store, zeros = map(_numba.intrinsic, (_load, _store, _zeros))
@@ -182,12 +193,12 @@ def artanh_ratio(square: Lanes) -> Lanes:
 _lanewise(exp, _exp, arity=1)
 _lanewise(artanh_ratio, lambda ll, x: _polynomial(artanh_ratio, 8, 0, 1 / 9)(ll, x), arity=1)
 
-# %% ../nbs/source/11_loops.ipynb #ad17aef3
+# %% ../nbs/source/11_loops.ipynb #48f538c0
 from .families import BINOMIAL, GAMMA, GAUSSIAN, POISSON, Floats, Ints
-from .runtime import inner
+from .runtime import inlined, inner
 
-# %% ../nbs/source/11_loops.ipynb #0a12f683
-@inner
+# %% ../nbs/source/11_loops.ipynb #dbe06e51
+@inlined
 def row_loss(
     family: int, power: float, eta: Lanes, weight: float, total: float
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
