@@ -8,7 +8,7 @@ Docs: https://adjnet.github.io/adjnet/source/frames.html.md"""
 __all__ = ['Array', 'Level', 'Kind', 'Column', 'as_level', 'as_levels', 'some', 'folded', 'suggestion', 'Coded', 'coded',
            'weight_by', 'holds_numbers', 'read_column', 'as_numbers', 'Frame', 'read_frame']
 
-# %% ../nbs/source/03_frames.ipynb #29f5995d
+# %% ../nbs/source/03_frames.ipynb #bd0de5f4
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +17,7 @@ from decimal import Decimal
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import Any, Literal
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -57,8 +58,8 @@ def some(values: Sequence[Any], limit: int = 5) -> str:
 
 
 def folded(value: Any) -> str:
-    "A value as text, without its case or the space around it."
-    return str(value).strip().casefold()
+    "A value as text, without its case, its spare spaces, or the way its accents are stored."
+    return normalize("NFKC", " ".join(str(value).split())).casefold()
 
 
 def suggestion(value: Any, known: Iterable[Any]) -> str:
@@ -112,6 +113,12 @@ _DATES = ("datetime64", "datetime", "date", "timedelta64", "timedelta", "time", 
 
 def _library(value: Any) -> str:
     return type(value).__module__.partition(".")[0]
+
+
+def _is_plain(dtype: Any) -> bool:
+    if _library(dtype) == "polars":
+        return bool(dtype.is_float() or dtype.is_integer())
+    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
 
 
 def holds_numbers(values: Array) -> bool:
@@ -198,6 +205,18 @@ def as_numbers(column: Column, what: str) -> Array:
         )
     return np.array([*levels, np.nan], float).take(column.codes)
 
+# %% ../nbs/source/03_frames.ipynb #986c2ddf
+@dataclass(frozen=True, eq=False)
+class _Stack:
+    "Columns that are put side by side only for the rows asked for, to save a copy of them all."
+
+    columns: list[Array]
+    count: int
+
+    def __getitem__(self, rows: slice) -> Floats:
+        shape = len(self.columns), len(range(self.count)[rows])
+        return np.array([column[rows] for column in self.columns], float).reshape(shape).T
+
 # %% ../nbs/source/03_frames.ipynb #429c36f9
 @dataclass(eq=False)
 class Frame:
@@ -224,11 +243,10 @@ class Frame:
         "Which columns are known, without reading them, to be plain numbers."
         if not hasattr(self.data, "dtypes"):
             return np.full(len(self.names), self.data.dtype.kind in "iufb")
-        dtypes = list(self.data.dtypes)
-        if self.index is None:
-            plain = {d: d.is_float() or d.is_integer() for d in set(dtypes)}
-            return np.array([*map(plain.get, dtypes)], bool)
-        return np.array([isinstance(d, np.dtype) and d.kind in "iuf" for d in dtypes], bool)
+        dtypes = self.data.dtypes if self.index is None else self.data.dtypes.tolist()
+        kinds = [*map(type, dtypes)]
+        plain = {kind: _is_plain(dtype) for kind, dtype in dict(zip(kinds, dtypes)).items()}
+        return np.array([*map(plain.get, kinds)], bool)
 
     def column(self, name: str) -> Column:
         if name not in self.read:
@@ -241,18 +259,19 @@ class Frame:
         return self.read[name]
 
     def numbers(self, names: tuple[str, ...]) -> Any:
-        "Some numeric columns as a row × column array, sparse if the table is."
+        "Some numeric columns, which a slice of rows turns into a row × column array or matrix."
         whole, data = names == self.names, self.data
         at: Any = slice(None) if whole else [*map(self.position.get, names)]
         if issparse(data):
             return data if whole else data[:, at]
-        if (len(names) > 8 or not self.named) and self.plain[at].all():
+        at_once = len(names) > (8 if len(self) < 10_000 else 100) or not self.named
+        if at_once and self.plain[at].all():
             part = data if whole else data[:, at] if self.index is None else data.iloc[:, at]
             return np.asarray(part)
-        columns = [as_numbers(self.column(name), f"Column {name!r}") for name in names]
-        if len(columns) == 1:
-            return columns[0][:, None]
-        return np.array(columns, float).reshape(len(names), len(self)).T
+        return _Stack([self.numeric(name) for name in names], len(self))
+
+    def numeric(self, name: str) -> Array:
+        return as_numbers(self.column(name), f"Column {name!r}")
 
     def require(self, name: str, user: str) -> str:
         "The name, if there is such a column. `user` says what asked for it."

@@ -191,9 +191,7 @@ def learn(summary: Summary, settings: Settings) -> tuple[Terms, Rules]:
             factors[name], weights[name] = learn_bands(name, counts, settings)
             continue
         if name not in settings.categorical:
-            if counts.kind == "text":
-                check_text(name, counts.values.tolist(), summary.rows)
-            point_out_twins(name, counts.values[counts.weight > 0].tolist())
+            _check_levels(name, counts, summary.rows)
         factors[name] = learn_factor(name, counts, settings)
     _check_kinds(factors, settings)
     if not settings.intercept:
@@ -227,7 +225,17 @@ def learn(summary: Summary, settings: Settings) -> tuple[Terms, Rules]:
     terms = Terms(settings.columns, summary.named, tuple(factors.values()), numbers, pairs)
     return terms, make_rules(terms, summary, settings)
 
-# %% ../nbs/source/08_learning.ipynb #70adeb97
+# %% ../nbs/source/08_learning.ipynb #df4feeb9
+def _check_levels(name: str, counts: Counts, rows: int) -> None:
+    if counts.values.dtype.kind in "OUST":
+        used = counts.values[counts.weight > 0].tolist()
+        if counts.kind == "text":
+            check_text(name, counts.values.tolist(), rows)
+        elif len(used) > 1000:  # as from astype("category") on a column that was misread
+            check_text(name, used, rows, categories=True)
+        point_out_twins(name, used)
+
+
 def _check_kinds(factors: dict[str, Factor | Bands], settings: Settings) -> None:
     for name in settings.monotone:
         if isinstance(factors.get(name), Factor):

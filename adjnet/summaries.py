@@ -122,9 +122,7 @@ def refuse_numbers(frame: Frame, names: Any) -> None:
     "Raise an error for the first of these columns that has a number which cannot be used."
     cure = "Fill it in, drop those rows, or fit with the column in ordinal=, to cut it into bands."
     for name in names:
-        numbers = frame.numbers((name,))
-        numbers = numbers.toarray() if issparse(numbers) else numbers
-        refuse_unusable(frame, numbers[:, 0], f"Column {name!r}", cure)
+        refuse_unusable(frame, frame.numeric(name), f"Column {name!r}", cure)
 
 
 def _ranges(frame: Frame, names: tuple[str, ...], weight: Floats, threads: int) -> Ranges:
@@ -226,7 +224,7 @@ _BLANKS = {
 }
 
 # %% ../nbs/source/06_summaries.ipynb #f0eed762
-def check_text(name: str, values: list[Any], rows: int) -> None:
+def check_text(name: str, values: list[Any], rows: int, categories: bool = False) -> None:
     "Refuse text that looks like numbers, dates or identifiers."
     sample = {folded(value): value for value in values[:: len(values) // 500 + 1]}
     dates = [text for text in sample if _DATE.fullmatch(text)]
@@ -237,7 +235,8 @@ def check_text(name: str, values: list[Any], rows: int) -> None:
     blanks = {text for text in others if text in _BLANKS or text.startswith("#")}
     if len(numbers) > max(1, 4 * len(others - blanks)):
         marked = [text for text in numbers if not text.isdigit()]
-        if marked or blanks or len(numbers) > 20:
+        codes = categories or any(text[0] == "0" and text != "0" for text in numbers)
+        if marked or (not codes and (blanks or len(numbers) > 20)):
             strays = [value for value in values if not _NUMBER.fullmatch(folded(value))]
             shown = [*strays[:3], *(sample[text] for text in (marked or numbers)[:3])]
             raise ValueError(
@@ -245,7 +244,7 @@ def check_text(name: str, values: list[Any], rows: int) -> None:
                 "pd.to_numeric, or read the file with thousands=, decimal= or na_values=. "
                 "If these are codes, list the column in categorical=."
             )
-    if len(values) > max(20, min(0.9 * rows, max(100, rows / 2))):
+    if len(values) > max(20, min(0.9 * rows, rows if categories else max(100, rows / 2))):
         raise ValueError(
             f"Column {name!r} looks like an identifier: it has {len(values):,} different values in "
             f"{rows:,} rows, such as {some(values[:3])}. Drop it, or list it in categorical=."

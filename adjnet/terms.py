@@ -267,7 +267,7 @@ class Line:
         return [self.name]
 
     def reader(self, frame: Frame, unseen: str = "error") -> Reader:
-        numbers = as_numbers(frame.column(self.name), f"Column {self.name!r}")
+        numbers = frame.numeric(self.name)
         return lambda rows: np.subtract(numbers[rows], self.centre, dtype=float)
 
 
@@ -403,10 +403,13 @@ class Terms:
             warnings.warn(message, stacklevel=3)
         return Frame(frame.data, self.columns, self.named)
 
-    def encoder(self, frame: Frame, unseen: str = "error") -> Callable[[slice], Encoded]:
+    def encoder(
+        self, frame: Frame, unseen: str = "error", centred: bool = True
+    ) -> Callable[[slice], Encoded]:
         "The function that encodes any run of the frame's rows. Threads may share it."
+        numbers = self._numbers(frame, centred)
         levels, dense, sparse = (
-            [self._numbers(frame) if t is self.numbers else t.reader(frame, unseen) for t in part]
+            [numbers if t is self.numbers else t.reader(frame, unseen) for t in part]
             for part in self.parts
         )
 
@@ -423,19 +426,22 @@ class Terms:
 
         return encode
 
-    def _numbers(self, frame: Frame) -> Callable[[slice], Any]:
+    def _numbers(self, frame: Frame, centred: bool) -> Callable[[slice], Any]:
         block, centre = frame.numbers(self.numbers.names), self.numbers.centre
         if self.numbers.sparse:
             return lambda rows: csr_array(block[rows], dtype=float)
-        if issparse(block):
-            return lambda rows: (block[rows].toarray() - centre).T
-        return lambda rows: np.subtract(block[rows], centre, dtype=float).T
+
+        def read(rows: slice) -> Floats:
+            part = block[rows].toarray() if issparse(block) else block[rows]
+            return np.asarray(np.subtract(part, centre, dtype=float) if centred else part, float).T
+
+        return read
 
     def eta(self, frame: Frame, effects: Floats, unseen: str = "error", threads: int = 1) -> Floats:
         "Each row's linear predictor, without the offset, from the level effects by slot."
-        encode, starts = self.encoder(frame, unseen), self.layout.starts.tolist()
+        encode, starts = self.encoder(frame, unseen, centred=False), self.layout.starts.tolist()
         eta, step = (
-            np.full(len(frame), effects[0]),
+            np.full(len(frame), self.intercept(effects)),
             max(64, (1 << 16) // (self.layout.n_dense // 8 + 1)),
         )
 
