@@ -265,7 +265,7 @@ class Frame:
         if issparse(data):
             return data if whole else data[:, at]
         at_once = len(names) > (8 if len(self) < 10_000 else 100) or not self.named
-        if at_once and self.plain[at].all():
+        if names and at_once and self.plain[at].all():
             part = data if whole else data[:, at] if self.index is None else data.iloc[:, at]
             return np.asarray(part)
         return _Stack([self.numeric(name) for name in names], len(self))
@@ -294,6 +294,13 @@ def _numbered(count: int) -> tuple[str, ...]:
     return tuple(f"x{at}" for at in range(count))
 
 
+def _has_fields(X: Any) -> bool:
+    "Whether this is a dict of columns, a list of dicts, or a record array."
+    if isinstance(X, np.ndarray):
+        return bool(X.dtype.names)
+    return type(X[0] if isinstance(X, list) and X else X) is dict
+
+
 def _as_array(X: Any) -> Any:
     if issparse(X):
         return X
@@ -310,7 +317,7 @@ def read_frame(X: Any) -> Frame:
         return X
     if _library(X) == "pyarrow" and hasattr(X, "schema"):
         X = X.to_pandas(split_blocks=True).reset_index(drop=True)
-    elif type(X) is dict or (isinstance(X, np.ndarray) and X.dtype.names):
+    elif _has_fields(X):
         X = pd.DataFrame(X)
     if isinstance(X, pd.DataFrame) or (_library(X) == "polars" and hasattr(X, "to_series")):
         labels = X.columns.tolist() if isinstance(X, pd.DataFrame) else X.columns
@@ -320,6 +327,8 @@ def read_frame(X: Any) -> Frame:
             raise ValueError(f"X has more than one column called {some(twice)}. Rename or drop.")
         return frame
     array = _as_array(X)
+    if array.ndim == 0:
+        raise ValueError(f"X must be a table in memory, not a {type(X).__name__}. Load it first.")
     if array.ndim != 2:
         raise ValueError(
             f"X must be a table of rows and columns, but is a {type(X).__name__} of shape "

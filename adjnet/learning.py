@@ -8,7 +8,7 @@ Docs: https://adjnet.github.io/adjnet/source/learning.html.md"""
 __all__ = ['MOST_VALUES', 'BANDS', 'INTERACTION_BANDS', 'MOST_CELLS', 'heaviest', 'learn_factor', 'cuts', 'learn_bands',
            'coarsened', 'learn', 'make_rules']
 
-# %% ../nbs/source/08_learning.ipynb #4ec15d53
+# %% ../nbs/source/08_learning.ipynb #c1d98f60
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -20,6 +20,7 @@ from .families import Floats, Ints
 from .frames import Level, as_levels, holds_numbers, some, suggestion, weight_by
 from .settings import Settings, check
 from .summaries import Counts, Summary, check_text, point_out_twins
+from .targets import LARGEST
 from .terms import Bands, Factor, Interaction, Line, Numbers, Side, Terms
 
 # %% ../nbs/source/08_learning.ipynb #99fce058
@@ -123,7 +124,8 @@ def _order(name: str, counts: Counts, how: Any) -> dict[Level, float] | None:
         raise ValueError(f"ordinal[{name!r}] leaves out the levels {some(left_out)}.{hint}")
     raise ValueError(
         f"Column {name!r} holds {some(list(weights))}, which have no order of their own. "
-        f"Give it, as in ordinal={{{name!r}: ['low', 'high']}}, or use an ordered Categorical."
+        f"Give it, as in ordinal={{{name!r}: ['low', 'high']}}, or use an ordered Categorical. "
+        "For numbers held as text, use pd.to_numeric."
     )
 
 
@@ -180,8 +182,8 @@ def learn(summary: Summary, settings: Settings) -> tuple[Terms, Rules]:
     "The terms of a table, and the rules for their slots."
     if not summary.rows:
         raise ValueError("X has no rows (0 samples). A fit needs at least one.")
-    if not summary.weight > 0:
-        raise ValueError("Every row's weight or exposure is zero. Some must be positive.")
+    if summary.weight < 1 / LARGEST:
+        raise ValueError("Every row's weight or exposure is zero, or nearly. Some must be larger.")
     factors: dict[str, Factor | Bands] = {}
     weights = {}
     for name, counts in summary.counts.items():
@@ -198,6 +200,9 @@ def learn(summary: Summary, settings: Settings) -> tuple[Terms, Rules]:
         _stand_in_for_intercept(factors, settings)
 
     ranges = summary.ranges
+    if (faint := (ranges.low < ranges.high) & (ranges.high - ranges.low < 1 / LARGEST)).any():
+        name = summary.numeric[faint.argmax()]
+        raise ValueError(f"Column {name!r} varies by less than {1 / LARGEST}. Change its units.")
     means = np.clip(ranges.total / summary.weight, ranges.low, ranges.high)  # exact for a constant
     centres = means if settings.intercept and not summary.sparse else np.zeros(len(means))
     numbers = Numbers(summary.numeric, tuple(centres.tolist()), summary.sparse)

@@ -185,10 +185,10 @@ class Bands:
 
     @property
     def links(self) -> Ints:
-        "(child, parent) pairs of bands, parents first. The root has no effect to pass on."
-        down = [(band, band + 1) for band in range(self.root - 2, -1, -1)]
-        up = [(band, band - 1) for band in range(self.root + 2, self.count)]
-        aside = [(self.count, self.median)] * (self.missing and self.median != self.root)
+        "(child, parent) pairs of bands, parents first."
+        down = [(band, band + 1) for band in range(self.root - 1, -1, -1)]
+        up = [(band, band - 1) for band in range(self.root + 1, self.count)]
+        aside = [(self.count, self.median)] * self.missing
         return np.array(down + up + aside, np.int64).reshape(-1, 2)
 
     @cached_property
@@ -274,6 +274,13 @@ class Line:
 Side = Factor | Bands | Line
 
 
+def _links_beside(side: Side, other: Side) -> Ints:
+    "Along a chain the engine merges an empty band with the one below. The root must stay apart."
+    if isinstance(side, Bands) and not isinstance(other, Bands) and side.root:
+        return side.links[1:]
+    return side.links
+
+
 @dataclass(frozen=True)
 class Interaction:
     "A pair of columns. Bands here may be wider than those of the column on its own."
@@ -306,8 +313,8 @@ class Interaction:
     def links(self) -> Ints:
         "The links of the first side in each column of the grid, then of the second in each row."
         cells = np.arange(self.size).reshape(self.first.size, self.second.size)
-        down = cells[:, self.second.free][self.first.links]
-        across = cells[self.first.free].T[self.second.links]
+        down = cells[:, self.second.free][_links_beside(self.first, self.second)]
+        across = cells[self.first.free].T[_links_beside(self.second, self.first)]
         return np.concatenate([links.transpose(0, 2, 1).reshape(-1, 2) for links in (down, across)])
 
     def reader(self, frame: Frame, unseen: str = "error") -> Callable[[slice], Any]:

@@ -65,6 +65,7 @@ FORMS = {
     "csv": lambda t: pd.read_csv(io.StringIO(t.to_csv(index=False))),
     "reordered": lambda t: t[t.columns[::-1]],
     "dict": lambda t: t.to_dict("list"),
+    "records": lambda t: t.to_dict("records"),
 }
 
 
@@ -123,6 +124,8 @@ def test_any_form_of_an_array(form, settings):
 def test_rows_as_lists_keep_their_numbers():
     rows = X.to_numpy(object).tolist()
     same(fitted(rows).predict(rows), fitted().predict(X))
+    text = X[["region"]].to_numpy(str)
+    same(fitted(text).coef_, fitted(X[["region"]]).coef_)
 
 
 @pytest.mark.parametrize(
@@ -194,6 +197,7 @@ MONEY = (X["value"] * 10).map("{:,.2f}".format)
         (put(X["value"], 7, np.nan).astype("Float64"), "missing .* row 7"),
         (put(X["value"], 7, -np.inf), "infinite .* row 7"),
         (put(X["value"], 7, 1e200), "beyond .* row 7"),
+        (X["value"] * 1e-200, "units"),
         (MONEY, "numbers as text.*thousands="),
         ("$" + MONEY, "numbers as text"),
         (X["zone"].astype(str) + ",5", "numbers as text.*decimal="),
@@ -216,6 +220,14 @@ MONEY = (X["value"] * 10).map("{:,.2f}".format)
 def test_a_column_that_was_misread(column, message):
     with pytest.raises(ValueError, match=f"Column 'odd'.*{message}"):
         fitted(X.assign(odd=column))
+
+
+def test_a_misread_column_is_refused_as_a_categorical_too():
+    numbers, y = pd.Series(np.arange(4000) % 2000), np.arange(4000) % 3
+    with pytest.raises(ValueError, match="numbers as text"):
+        fitted(pd.DataFrame({"odd": (numbers.astype(str) + ",5").astype("category")}), y)
+    for postcodes in numbers.astype(str).astype("category"), numbers.map("{:05}".format):
+        assert len(fitted(pd.DataFrame({"postcode": postcodes}), y).coef_) == 2000
 
 
 def test_declared_codes_and_dates_are_factors():

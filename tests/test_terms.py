@@ -122,7 +122,7 @@ def test_ordered_text_is_its_rank():
 
 
 def test_given_edges_close_on_the_left_and_empty_bands_take_a_neighbour():
-    table = X[["age"]].replace({age: 45 for age in range(30, 40)})
+    table = X[["age"]].replace(dict.fromkeys(range(30, 40), 45))
     model = fitted(table, 1e-4, ordinal={"age": [0, 25, 30, 40, 100, np.inf]})
     assert model.terms_.factors[0].labels == ["≤-1", "0–24", "25–29", "30–39", "40–99", "≥100"]
     rate = pd.Series(
@@ -232,3 +232,23 @@ def test_merged_summaries_give_the_same_terms():
 def test_bad_settings(settings, message):
     with pytest.raises(ValueError, match=message):
         fitted(**settings)
+
+
+@pytest.mark.parametrize("pair", [("age", "power"), ("power", "region")], ids=":".join)
+def test_steps_through_empty_cells_are_still_fitted(pair):
+    hole = X["power"].eq(3) & X["region"].eq("c") | X["power"].eq(4) & X["age"].between(40, 54)
+    hole |= X["power"].eq(2) & X["age"].between(24, 30)
+    y, weight = Y * np.where(X["region"].eq("c") & X["power"].lt(3), 2, 1), WEIGHT * ~hole
+    settings = {"ordinal": ORDINAL, "interactions": [pair], "scaling": "none", "tol": 1e-9}
+    model = AdjNet(2e-4, family="poisson", **settings).fit(X, y, weight)
+    columns = pd.DataFrame({name: column(name) for name in model.coef_names_})
+    objective = Objective(columns, y, weight.to_numpy(), 0 * Y, "poisson", scaling="none")
+    assert objective.kkt_violation(model.lam, model.intercept_, model.coef_) < 1e-6
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+def test_any_empty_band_takes_its_lower_neighbour(l1_ratio):
+    table = X[["power"]] * 2
+    model = fitted(table, l1_ratio=l1_ratio, ordinal={"power": range(3, 11)})
+    even, odd = (model.predict(pd.DataFrame({"power": range(k, 12, 2)})) for k in (2, 3))
+    assert np.array_equal(even, odd) and len(set(even)) == 5
