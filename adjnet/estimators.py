@@ -14,18 +14,18 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from .path import fit, trace
-from .problem import LevelSums, Problem
-from .scaling import SCALINGS
-from .selection import cross_validate
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from .families import Family, Floats
 from .frames import Array, Frame, Level, read_frame
 from .learning import heaviest
+from .path import fit, trace
+from .problem import LevelSums, Problem
 from .rows import effects
 from .runtime import thread_count
+from .scaling import SCALINGS
+from .selection import cross_validate
 from .settings import check, check_choice, is_count, is_list, is_number
 from .targets import Beside, deviance_explained, read_target
 from .terms import Factor, Terms

@@ -446,6 +446,8 @@ class Terms:
 
     def eta(self, frame: Frame, effects: Floats, unseen: str = "error", threads: int = 1) -> Floats:
         "Each row's linear predictor, without the offset, from the level effects by slot."
+        if len(frame) > 50_000:  # text is coded once, a column to a thread
+            list(in_threads(frame.column, [term.name for term in self.factors], threads))
         encode, starts = self.encoder(frame, unseen, centred=False), self.layout.starts.tolist()
         eta, step = (
             np.full(len(frame), self.intercept(effects)),

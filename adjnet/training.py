@@ -12,13 +12,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .problem import Problem
-
 from .design import Folds
 from .families import Family, get_family
 from .folds import make_folds
 from .frames import read_frame
 from .learning import learn
+from .problem import Problem
 from .rows import Rows
 from .runtime import thread_count
 from .settings import Settings, check, is_count, is_number, read_settings
