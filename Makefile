@@ -54,7 +54,8 @@ docs: ## build the site in _docs/
 	"$(BIN)/python" tools/check_site.py
 
 bench: $(DEV) ## race adjnet against glmnet, glum and others
-	"$(BIN)/python" -m bench $(ARGS)
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check "glum>=3.4" "skglm>=0.5"
+	"$(BIN)/python" -m benchmarks $(ARGS)
 
 $(RUNTIME): settings.ini setup.py pyproject.toml
 	$(PYTHON) -m venv "$(VENV)"

@@ -1,0 +1,139 @@
+"""Every job of the benchmark.
+
+To profile one, `case, _ = prepare("poisson-cv")` holds its data, and `case.call()()` runs adjnet.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import polars as pl
+from sklearn.model_selection import TimeSeriesSplit
+
+from benchmarks import tables
+from benchmarks.case import Case, Kind
+from benchmarks.task import Task
+
+Maker = Callable[[float], Case]
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    make: Maker
+    target: float | None = None  # the speed-up sought over the fastest peer; None: no race
+    peers: str = ""  # all that can fit this objective, the likely fastest first
+    threads: bool = False  # whether adjnet also runs on one thread, as the solver "adjnet-1"
+
+    @property
+    def solvers(self) -> list[str]:
+        return ["adjnet", *["adjnet-1"] * self.threads, *self.peers.split()]
+
+
+def _changed(make: Maker, **changes: Any) -> Maker:
+    return lambda size: replace(make(size), **changes)
+
+
+def _french(family: str, **changes: Any) -> Maker:
+    return _changed(partial(tables.french, family=family), **changes)
+
+
+def _correlated(n_rows: int, n_columns: int, family: str, kind: Kind) -> Job:
+    def make(size: float) -> Case:
+        case = tables.correlated(int(n_rows * size**0.5), int(n_columns * size**0.5), family)
+        return replace(case, kind=kind)
+
+    what = f"{family.capitalize()} {'CV' if kind == 'cv' else kind}"
+    peers = "adelie glmnet scikit-learn skglm glum"
+    return Job(f"{n_rows:,} × {n_columns:,}, {what}", make, 2, peers, threads=kind == "cv")
+
+
+def _motor(title: str, **options: Any) -> Job:
+    return Job(title, _changed(tables.motor, options=options))
+
+
+def _motor_as(title: str, convert: Callable[[Any], Any]) -> Job:
+    def make(size: float) -> Case:
+        case = tables.motor(size)
+        return replace(case, X=convert(case.X))
+
+    return Job(title, make)
+
+
+_POISSON = "glmnet adelie glum"
+_ALL = "glmnet adelie glum skglm scikit-learn"
+_GRAM = "scikit-learn glmnet adelie glum skglm"
+_KINDS: tuple[Kind, ...] = ("path", "cv")
+
+RACES = {
+    "poisson-cv": Job("Poisson CV", _french("poisson"), 20, _POISSON, threads=True),
+    "tweedie-cv": Job("Tweedie CV", _french("tweedie"), 20, "glum glmnet"),
+    "gamma-cv": Job("Gamma CV", _french("gamma"), 20, "glum glmnet"),
+    "binomial-cv": Job("Binomial CV", _french("binomial"), 20, _ALL),
+    "ordered-cv": Job(
+        "Poisson CV, ordered factors",
+        partial(tables.french, family="poisson", ordinal=tables.FRENCH_ORDERED),
+        20,
+        _POISSON,
+    ),
+    "gaussian-cv": Job("Gaussian CV", _french("gaussian"), 100, _GRAM, threads=True),
+    "poisson-path": Job("Poisson path", _french("poisson", kind="path"), 5, _POISSON),
+    "poisson-fit": Job("Poisson, one λ", _french("poisson", kind="fit"), 3, "glum glmnet adelie"),
+    "pg17-cv": Job("Poisson CV, 17,794 levels", tables.pg17, 10, _POISSON, threads=True),
+    **{
+        f"{name}-{family}-{kind}": _correlated(*shape, family, kind)
+        for name, shape in {"dense": (10_000, 1000), "wide": (500, 20_000)}.items()
+        for family in ("gaussian", "binomial")
+        for kind in _KINDS
+    },
+    "sparse-path": Job(
+        "Sparse 100,000 × 50,000, Gaussian path", _changed(tables.scattered, kind="path"), 2, _ALL
+    ),
+    "small-cv": Job(
+        "200 × 6, Gaussian CV", lambda _: tables.correlated(200, 6, "gaussian"), 10, _ALL
+    ),
+    "predict-million": Job(
+        "Predict a million rows", _french("poisson", kind="predict", new_rows=10**6), 3, "glum"
+    ),
+    "predict-one": Job(
+        "Predict one row", _french("poisson", kind="predict", new_rows=1), 3, "glum"
+    ),
+}
+
+SCALING = {
+    "rows-1m": Job(
+        "Poisson CV, 20 factors", lambda size: tables.twenty_factors(int(1e6 * size)), threads=True
+    ),
+    "rows-10m": Job(
+        "Poisson CV, 20 factors, ten times the rows",
+        lambda size: tables.twenty_factors(int(1e7 * size)),
+    ),
+}
+
+VARIANTS = {
+    "motor": _motor("The defaults"),
+    "motor-5-folds": _motor("5 folds", cv=5),
+    "motor-20-folds": _motor("20 folds", cv=20),
+    "motor-time": _motor("5 time-ordered folds", cv=TimeSeriesSplit(5)),
+    "motor-text": _motor_as(
+        "Text columns", lambda X: X.astype(dict.fromkeys(X.select_dtypes("category"), str))
+    ),
+    "motor-polars": _motor_as("A Polars frame", pl.from_pandas),
+    "motor-numbers": Job("50 more numeric columns", partial(tables.motor, n_numbers=50)),
+    "motor-ridge": _motor("Ridge", l1_ratio=0),
+    "motor-relaxed": _motor("Relaxed", relax=True),
+    "motor-mixes": _motor("Three values of `l1_ratio`", l1_ratio=[0.1, 0.5, 1]),
+    "motor-interactions": _motor(
+        "Two interactions", interactions=[("region", "body"), ("driver_age", "fuel")]
+    ),
+}
+
+JOBS = RACES | SCALING | VARIANTS
+
+
+def prepare(name: str, size: float = 1) -> tuple[Case, Task | None]:
+    """A job for adjnet and, if it is a race, for the peers."""
+    job = JOBS[name]
+    case = job.make(size)
+    return (case, None) if job.target is None else case.for_a_race()

@@ -1,0 +1,128 @@
+"""A job as the peers see it, and the referee's arithmetic. Nothing here uses adjnet."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import xlogy
+
+Array = NDArray[Any]
+Matrix = Any  # a Fortran-ordered array or a CSC matrix
+TWEEDIE_POWER = 1.5
+CORES = len(os.sched_getaffinity(0))
+
+
+def sample_rows(n_rows: int) -> slice:
+    """A few thousand rows, evenly spread."""
+    return slice(None, None, max(1, n_rows // 5000))
+
+
+def unit_deviance(family: str, y: Array, eta: Array) -> Array:
+    deviance: Array
+    if family == "gaussian":
+        deviance = (y - eta) ** 2
+    elif family == "binomial":
+        deviance = 2 * (np.logaddexp(0, eta) - y * eta)
+    elif family == "poisson":
+        deviance = 2 * (xlogy(y, y) - y - y * eta + np.exp(eta))
+    elif family == "gamma":
+        deviance = 2 * (eta - np.log(y) + y * np.exp(-eta) - 1)
+    else:
+        a, b = 1 - TWEEDIE_POWER, 2 - TWEEDIE_POWER
+        deviance = 2 * (y**b / (a * b) - y * np.exp(a * eta) / a + np.exp(b * eta) / b)
+    return deviance
+
+
+def moments(matrix: Matrix, weight: Array) -> tuple[Array, Array]:
+    """Each column's weighted mean and population sd. A constant column's sd counts as 1."""
+    share = weight / weight.sum()
+    mean = share @ matrix
+    if sparse.issparse(matrix):
+        variance = share @ matrix.power(2) - mean**2
+    else:
+        variance = np.einsum("i,ij,ij->j", share, matrix, matrix) - mean**2
+    return mean, np.sqrt(np.where(variance > 1e-13, variance, 1))
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A row for each λ of the task."""
+
+    coefs: Array  # the intercept, then each column's coefficient in the column's own units
+    held_out: Array | None = None  # the cross-validated mean deviance
+
+
+@dataclass(frozen=True)
+class Task:
+    """A lasso on standardized columns, with every level of every factor given a column."""
+
+    codes: Array  # (rows, factors)
+    levels: tuple[int, ...]
+    numbers: Matrix  # all other columns, after the factors' indicators
+    y: Array  # per unit of weight
+    weight: Array
+    family: str
+    lams: Array
+    fold: Array | None  # each row's fold, if the job is to cross-validate
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        if not self.levels:
+            return self.numbers
+        ones, starts = np.ones(len(self.y)), np.arange(len(self.y) + 1)
+        indicators = [
+            sparse.csr_matrix((ones, codes, starts), shape=(len(ones), n)).tocsc()
+            for codes, n in zip(self.codes.T, self.levels)
+        ]
+        return sparse.hstack([*indicators, sparse.csc_matrix(self.numbers)], format="csc")
+
+    @property
+    def is_tiny(self) -> bool:
+        """Whether starting processes for the folds would cost more than it saves."""
+        return bool(self.matrix.size < 20_000)
+
+    def warm_up(self) -> Self:
+        """A corner of the task, for a run that only loads and compiles code."""
+        rows = sample_rows(len(self.y))
+        levels = tuple(min(n, 5) for n in self.levels)
+        numbers = self.numbers[:, :20][rows]
+        return replace(
+            self,
+            codes=self.codes[rows] % np.array(levels, self.codes.dtype),
+            levels=levels,
+            numbers=numbers if sparse.issparse(numbers) else np.asfortranarray(numbers),
+            y=self.y[rows],
+            weight=self.weight[rows],
+            lams=self.lams[:3] / 10,
+            fold=None,
+        )
+
+    def largest_lam(self) -> float:
+        share = self.weight / self.weight.sum()
+        mean = share @ self.y
+        power = {"gamma": 2, "tweedie": TWEEDIE_POWER}.get(self.family, 1)
+        slopes = (share * (self.y - mean) * mean ** (1 - power)) @ self.matrix
+        return float(np.abs(slopes / moments(self.matrix, self.weight)[1]).max())
+
+    def objectives(self, coefs: Array) -> list[float | None]:
+        """Half the weighted mean deviance plus the penalty, at each λ that was reported."""
+        scale = moments(self.matrix, self.weight)[1]
+
+        def objective(lam: float, coef: Array) -> float:
+            deviance = unit_deviance(self.family, self.y, coef[0] + self.matrix @ coef[1:])
+            loss = np.average(deviance, weights=self.weight) / 2
+            return float(loss + lam * scale @ np.abs(coef[1:]))
+
+        return [
+            objective(lam, coef) if np.isfinite(coef).all() else None
+            for lam, coef in zip(self.lams, coefs, strict=True)
+        ]
+
+
+def splits(fold: Array) -> list[tuple[Array, Array]]:
+    """Each fold's training and held-out rows."""
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
