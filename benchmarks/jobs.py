@@ -45,7 +45,7 @@ def _correlated(n_rows: int, n_columns: int, family: str, kind: Kind) -> Job:
         return replace(case, kind=kind)
 
     what = f"{family.capitalize()} {'CV' if kind == 'cv' else kind}"
-    peers = "adelie glmnet scikit-learn skglm glum"
+    peers = _ALL if family == "binomial" and n_rows > n_columns else _PLAIN
     return Job(f"{n_rows:,} × {n_columns:,}, {what}", make, 2, peers, threads=kind == "cv")
 
 
@@ -63,6 +63,7 @@ def _motor_as(title: str, convert: Callable[[Any], Any]) -> Job:
 
 _POISSON = "glmnet adelie glum"
 _ALL = "glmnet adelie glum skglm scikit-learn"
+_PLAIN = "adelie glmnet scikit-learn skglm glum"
 _GRAM = "scikit-learn glmnet adelie glum skglm"
 _KINDS: tuple[Kind, ...] = ("path", "cv")
 
@@ -75,7 +76,7 @@ RACES = {
         "Poisson CV, ordered factors",
         partial(tables.french, family="poisson", ordinal=tables.FRENCH_ORDERED),
         20,
-        _POISSON,
+        "adelie glmnet glum",
     ),
     "gaussian-cv": Job("Gaussian CV", _french("gaussian"), 100, _GRAM, threads=True),
     "poisson-path": Job("Poisson path", _french("poisson", kind="path"), 5, _POISSON),
@@ -88,10 +89,10 @@ RACES = {
         for kind in _KINDS
     },
     "sparse-path": Job(
-        "Sparse 100,000 × 50,000, Gaussian path", _changed(tables.scattered, kind="path"), 2, _ALL
+        "Sparse 100,000 × 50,000, Gaussian path", _changed(tables.scattered, kind="path"), 2, _PLAIN
     ),
     "small-cv": Job(
-        "200 × 6, Gaussian CV", lambda _: tables.correlated(200, 6, "gaussian"), 10, _ALL
+        "200 × 6, Gaussian CV", lambda _: tables.correlated(200, 6, "gaussian"), 10, _PLAIN
     ),
     "predict-million": Job(
         "Predict a million rows", _french("poisson", kind="predict", new_rows=10**6), 3, "glum"
