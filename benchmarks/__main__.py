@@ -31,6 +31,8 @@ def parse(arguments: list[str] | None = None) -> argparse.Namespace:
     add = parser.add_argument
     add("jobs", nargs="*", help=f"names, or patterns such as 'wide-*': {', '.join(NAMES)}")
     add("--solvers", nargs="+", choices=verdict.SOLVERS, help="adjnet-1 is adjnet on one thread")
+    add("--peers", type=int, metavar="N", help="only each job's N peers that are likely fastest")
+    add("--resume", action="store_true", help="skip the solvers that have a saved result")
     add("--quick", action="store_true", help="a twentieth of the data, and one peer for each job")
     add(
         "--patience",
@@ -68,21 +70,22 @@ def save(run: dict[str, Any], path: Path) -> None:
     path.write_text(re.sub(r"\[[^]]*]", lambda found: "".join(found[0].split()), text) + "\n")
 
 
-def entrants(name: str, options: argparse.Namespace) -> list[str]:
-    if name in STARTS:
-        return ["adjnet"] if "adjnet" in (options.solvers or ["adjnet"]) else []
-    job = JOBS[name]
-    left_out = job.peers.split()[1:] if options.quick else []
-    wanted = options.solvers or [solver for solver in job.solvers if solver not in left_out]
-    return [solver for solver in job.solvers if solver in wanted]
+def entrants(name: str, options: argparse.Namespace, saved: dict[str, Any]) -> list[str]:
+    """The solvers to run on a job, in order."""
+    solvers = JOBS[name].solvers if name in JOBS else ["adjnet"]
+    count = options.peers or (1 if options.quick and not options.solvers else len(solvers))
+    left_out = [solver for solver in solvers if solver in verdict.PEERS][count:]
+    if options.resume:
+        left_out += saved.get(name, {}).get("solvers", {})
+    return [s for s in solvers if s in (options.solvers or solvers) and s not in left_out]
 
 
 def run_jobs(options: argparse.Namespace) -> None:
-    plan = {name: solvers for name in options.jobs if (solvers := entrants(name, options))}
+    run, began = load(options.results, options.quick), time.monotonic()
+    plan = {name: some for name in options.jobs if (some := entrants(name, options, run["jobs"]))}
     for peer, find in {"glmnet": install.rscript, "adelie": install.adelie_python}.items():
         if any(peer in solvers for solvers in plan.values()):
             find()
-    run, began = load(options.results, options.quick), time.monotonic()
     referee = Referee(
         options.patience or (15 if options.quick else 60), 0.3 if options.quick else 1
     )
@@ -114,7 +117,10 @@ def main() -> None:
     options = parse()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the solver is stopped too
     if not options.page_only:
-        run_jobs(options)
+        try:
+            run_jobs(options)
+        except KeyboardInterrupt:
+            sys.exit("Stopped. Results so far are saved: use --resume, or --page-only.")
     if options.page_only or options.results == PUBLISHED:
         print(f"Wrote {page.write(json.loads(options.results.read_text()), ROOT / 'nbs/guide')}.")
 

@@ -17,13 +17,17 @@ def draw(verdicts: dict[str, Verdict], title: str, path: Path) -> None:
     for row, verdict in enumerate(verdicts.values()):
         colour = MET if verdict.outcome == "met" else NOT_MET
         axes.barh(row, verdict.ratio - 1, 0.62, left=1, color=colour)
-        end = (max(verdict.ratio, verdict.target), row)
-        axes.annotate(verdict.speed_up, end, (6, 0), textcoords="offset points", va="center")
     targets = [verdict.target for verdict in verdicts.values()]
     marks = axes.scatter(targets, range(len(targets)), 190, "black", marker="|", label="target")
     ends = [1, *targets, *(verdict.ratio for verdict in verdicts.values())]
-    axes.set(xscale="log", xlim=(min(ends) / 1.3, 4 * max(ends)), ylim=(len(targets) - 0.4, -0.6))
+    axes.set(xscale="log", xlim=(min(ends) / 1.3, 1.3 * max(ends)), ylim=(len(targets) - 0.4, -0.6))
     axes.set_yticks(range(len(targets)), list(verdicts))
+    figures = axes.secondary_yaxis("right")
+    figures.set_ticks(range(len(targets)), [verdict.speed_up for verdict in verdicts.values()])
+    figures.tick_params(length=0)
+    figures.spines["right"].set_visible(False)
+    axes.set_axisbelow(True)
+    axes.grid(axis="y", color="0.92")
     axes.xaxis.set_major_formatter("{x:g}×")
     axes.tick_params(which="minor", labelbottom=False)
     axes.tick_params(axis="y", length=0)

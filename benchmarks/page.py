@@ -80,7 +80,9 @@ def _checks(jobs: Jobs) -> Iterator[Row]:
     )
     frame = jobs.get("rows-10m", {}).get("frame_bytes", float("nan"))
     added = _adjnet(jobs, "rows-10m", "added_bytes")
-    yield _check("Memory added by ten million rows' fit, over their frame's", added / frame, "×", 2)
+    yield _check(
+        "Memory that the fit of ten million rows adds, over the frame's size", added / frame, "×", 2
+    )
     for name in ("poisson-cv", "pg17-cv"):
         peak = _adjnet(jobs, name, "peak_bytes") / 1e6
         yield _check(f"Peak memory of the process: {JOBS[name].title}", peak, " MB", 1000)
@@ -88,7 +90,7 @@ def _checks(jobs: Jobs) -> Iterator[Row]:
         if job.threads:
             one, every = _adjnet(jobs, name, solver="adjnet-1"), _adjnet(jobs, name)
             yield _check(
-                f"One thread over all: {job.title}{pair(one, every)}", one / every, "×", 1.7, True
+                f"Speed-up from threads: {job.title}{pair(one, every)}", one / every, "×", 1.7, True
             )
     yield _check(
         "The first Poisson CV, with import and compiling", _adjnet(jobs, "first-fit"), " s", 20

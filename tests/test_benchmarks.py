@@ -140,6 +140,17 @@ def test_partial_runs_merge(tmp_path):
     assert cli.load(path, quick=False)["jobs"] == {}
 
 
+def test_choosing_solvers():
+    def chosen(*arguments):
+        saved = {"gaussian-cv": {"solvers": {"adjnet": finished(1), "glmnet": capped(9)}}}
+        return cli.entrants("gaussian-cv", cli.parse(list(arguments)), saved)
+
+    assert len(chosen()) == 7
+    assert chosen("--quick") == ["adjnet", "adjnet-1", "scikit-learn"]
+    assert chosen("--quick", "--solvers", "glum", "adjnet") == ["adjnet", "glum"]
+    assert chosen("--peers=3", "--resume") == ["adjnet-1", "scikit-learn", "adelie"]
+
+
 def test_a_quick_run_leaves_the_published_results_alone():
     assert cli.parse([]).results == cli.PUBLISHED != cli.parse(["--quick"]).results
 
