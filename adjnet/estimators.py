@@ -7,7 +7,7 @@ Docs: https://adjnet.github.io/adjnet/source/estimators.html.md"""
 # %% auto #0
 __all__ = ['Path', 'base_level', 'Model', 'AdjNet', 'AdjNetCV']
 
-# %% ../nbs/source/31_estimators.ipynb #c91afd49
+# %% ../nbs/source/31_estimators.ipynb #fac97bd5
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -19,7 +19,7 @@ from sklearn.exceptions import NotFittedError
 
 from .families import Family, Floats
 from .frames import Array, Frame, Level, read_frame
-from .learning import heaviest
+from .learning import heaviest, settle_bases
 from .path import fit, trace
 from .problem import LevelSums, Problem
 from .rows import effects
@@ -142,6 +142,8 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         has_exposure, has_offset = data.exposure is not None, data.offset is not None
         sums = problem.review(coef)
+        named = self.base if isinstance(self.base, Mapping) else ()
+        terms = settle_bases(terms, coef, sums.weight, {*map(terms.name_of, named)})
         return self._keep(terms, problem.family, coef, scale, sums, has_exposure, has_offset)
 
     @property
@@ -165,9 +167,13 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             raise AttributeError("feature_names_in_: the model was fitted to an array.")
         return np.array(self.terms_.columns, object)
 
-    def _read(self, X: Any, offset: Any) -> Frame:
+    def _fitted(self) -> Self:
         if not hasattr(self, "terms_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self
+
+    def _read(self, X: Any, offset: Any) -> Frame:
+        self._fitted()
         if self.has_offset_ and offset is None:
             raise ValueError(
                 "The model was fitted with an offset, so it needs one here too. Pass offset= "
@@ -213,6 +219,25 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             )
         target = read_target(beside, self.family_, y, sample_weight, exposure, offset)
         return deviance_explained(self.family_, target, self._mean(beside, target.offset))
+
+    def rating_table(
+        self,
+        base: Mapping[Any, Level] | None = None,  # {column: the level or number to stand at 1}
+        *,
+        balance: bool = False,  # move the base rate so that fitted and observed totals agree
+    ) -> pd.DataFrame:
+        """The model as a base rate and a row for each level, merged band, slope and cell.
+
+        `weight`, `observed` and `fitted` are totals over the training rows. A policy's
+        `coefficient`s add up to its linear predictor and, under a log link, its `relativity`s
+        multiply to its rate. `credibility` is the share of its own indicated effect that a level
+        kept. Each factor is stated against its heaviest level unless `base` names another, which
+        changes no rate. `balance=True` corrects the base rate, here but not in `predict`, so that
+        the fitted total is the observed one.
+        """
+        from adjnet.rating import as_table, make_blocks
+
+        return as_table(self._fitted().family_, make_blocks(self, base, balance))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -6,9 +6,10 @@ Docs: https://adjnet.github.io/adjnet/source/learning.html.md"""
 
 # %% auto #0
 __all__ = ['MOST_VALUES', 'BANDS', 'INTERACTION_BANDS', 'MOST_CELLS', 'heaviest', 'learn_factor', 'cuts', 'learn_bands',
-           'coarsened', 'learn', 'make_rules']
+           'coarsened', 'learn', 'make_rules', 'run_starts', 'merged', 'settle_bases']
 
-# %% ../nbs/source/08_learning.ipynb #c1d98f60
+# %% ../nbs/source/08_learning.ipynb #cb1b6bce
+from collections.abc import Container
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -339,3 +340,42 @@ def make_rules(terms: Terms, summary: Summary, settings: Settings) -> Rules:
             full.append((slots.start, slots.stop))
     lower[~free] = upper[~free] = 0.0
     return Rules(lower, upper, factor, gap, step, tuple(full), lambda slot: terms.slot_names[slot])
+
+# %% ../nbs/source/08_learning.ipynb #36c08d7c
+def run_starts(bands: Bands, coef: Floats) -> Ints:
+    "The first slot of each run of bands with no step between them. `coef` has a row per slot."
+    steps = np.abs(np.delete(coef[: bands.count], bands.root, 0)).max(1)
+    real = steps > 1e-13 * steps.max(initial=0)  # and not the rounding of a larger one
+    return np.flatnonzero([True, *real, *[True] * bands.missing])
+
+
+def merged(terms: Terms, bands: Bands, coef: Floats) -> Ints:
+    "The first slot of each run of a column's bands that the model never tells apart."
+    starts = run_starts(bands, coef[terms.slots(bands), None])
+    for term in terms.interactions:
+        grid = coef[terms.slots(term)].reshape(term.first.size, -1)
+        for side, by_slot in zip(term.sides, (grid, grid.T)):
+            if isinstance(side, Bands) and side.name == bands.name:
+                firsts = np.searchsorted(bands.within(side), run_starts(side, by_slot))
+                starts = np.union1d(starts, firsts)
+    return starts
+
+
+def settle_bases(terms: Terms, coef: Floats, weight: Floats, named: Container[str]) -> Terms:
+    "The terms, with the base of each ordered column in its heaviest merged band."
+    moved = {}
+    for term, slots in terms.placed:
+        if isinstance(term, Bands) and term.name not in named:
+            starts = merged(terms, term, coef)
+            run = heaviest(np.add.reduceat(weight[slots], starts))
+            first, stop = np.append(starts, term.size)[run : run + 2].tolist()
+            moved[term.name] = replace(term, base=first + heaviest(weight[slots][first:stop]))
+
+    def follow(side: Side) -> Side:
+        if isinstance(side, Bands) and (own := moved.get(side.name)):
+            return replace(side, base=int(own.within(side)[own.base]))
+        return side
+
+    factors = tuple(moved.get(term.name, term) for term in terms.factors)
+    pairs = tuple(Interaction(*map(follow, term.sides)) for term in terms.interactions)
+    return replace(terms, factors=factors, interactions=pairs) if moved else terms
