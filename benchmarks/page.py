@@ -25,7 +25,7 @@ this page are those of the full run, `make bench`.
 
 def _table(header: Row, align: str, rows: Iterable[Row]) -> str:
     rows = list(rows)
-    widths = [max(len(cell) for cell in column) + 2 for column in zip(header, *rows)]
+    widths = [max(len(cell) for cell in column) + 6 for column in zip(header, *rows)]
     rule = [":" + "-" * n if side == "l" else "-" * n + ":" for side, n in zip(align, widths)]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
