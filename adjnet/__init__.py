@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from adjnet.bases import compare_bases as compare_bases
+    from adjnet.scaler import SEScaler as SEScaler
     from adjnet.estimators import AdjNet as AdjNet
     from adjnet.estimators import AdjNetCV as AdjNetCV
 
@@ -11,6 +13,8 @@ __version__ = "0.1.0"
 
 # Each public name's module, which is imported when the name is first used.
 _HOMES = {
+    "SEScaler": "scaler",
+    "compare_bases": "bases",
     "AdjNet": "estimators",
     "AdjNetCV": "estimators",
 }
