@@ -7,18 +7,19 @@ Docs: https://adjnet.github.io/adjnet/source/estimators.html.md"""
 # %% auto #0
 __all__ = ['Path', 'base_level', 'Model', 'AdjNet', 'AdjNetCV']
 
-# %% ../nbs/source/31_estimators.ipynb #fac97bd5
+# %% ../nbs/source/31_estimators.ipynb #de5ffe33
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
+from .design import Target
 from .families import Family, Floats
-from .frames import Array, Frame, Level, read_frame
+from .frames import Array, Frame, Level, is_dask, read_frame
 from .learning import heaviest, settle_bases
 from .path import fit, trace
 from .problem import LevelSums, Problem
@@ -195,6 +196,10 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         offset: Any = None,  # values or a column's name; required if `fit` had one
     ) -> Floats:
         "The mean of each row: a rate per unit of exposure or, given `exposure`, a total."
+        if is_dask(X):
+            from adjnet.dask_scoring import predict_partitions
+
+            return cast(Floats, predict_partitions(self, X, exposure=exposure, offset=offset))
         beside = Beside(self._read(X, offset))
         mean = self._mean(beside, None if offset is None else beside.numbers(offset, "offset"))
         return (
@@ -211,6 +216,16 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         offset: Any = None,  # required if `fit` had one
     ) -> float:
         "The share of deviance explained, against the best intercept and offset for these rows."
+        given = {"y": y, "sample_weight": sample_weight, "exposure": exposure, "offset": offset}
+        if is_dask(X):
+            from adjnet.dask_scoring import score_partitions
+
+            return score_partitions(self, X, **given)
+        return deviance_explained(self.family_, *self._target_and_mean(X, **given))
+
+    def _target_and_mean(
+        self, X: Any, y: Any, sample_weight: Any, exposure: Any, offset: Any
+    ) -> tuple[Target, Floats]:
         beside = Beside(self._read(X, offset))
         if self.has_exposure_ and exposure is None:
             raise ValueError(
@@ -218,7 +233,7 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 "the values or a column's name."
             )
         target = read_target(beside, self.family_, y, sample_weight, exposure, offset)
-        return deviance_explained(self.family_, target, self._mean(beside, target.offset))
+        return target, self._mean(beside, target.offset)
 
     def rating_table(
         self,
@@ -286,7 +301,7 @@ class AdjNet(Model):
 
     def fit(
         self,
-        X: Any,  # a pandas, Polars or Arrow table, a NumPy array, or a SciPy sparse matrix
+        X: Any,  # a pandas, Polars, Arrow or Dask table, a NumPy array, or a SciPy sparse matrix
         y: Any,  # this and the rest: one value for each row, or the name of a column of X
         sample_weight: Any = None,
         *,

@@ -6,7 +6,7 @@ Docs: https://adjnet.github.io/adjnet/source/frames.html.md"""
 
 # %% auto #0
 __all__ = ['Array', 'Level', 'Kind', 'Column', 'as_level', 'as_levels', 'some', 'folded', 'suggestion', 'Coded', 'coded',
-           'weight_by', 'holds_numbers', 'read_column', 'as_numbers', 'Frame', 'read_frame']
+           'weight_by', 'is_dask', 'holds_numbers', 'read_column', 'as_numbers', 'Frame', 'read_frame']
 
 # %% ../nbs/source/03_frames.ipynb #bd0de5f4
 from collections import Counter
@@ -113,6 +113,10 @@ _DATES = ("datetime64", "datetime", "date", "timedelta64", "timedelta", "time", 
 
 def _library(value: Any) -> str:
     return type(value).__module__.partition(".")[0]
+
+
+def is_dask(value: Any) -> bool:
+    return _library(value) == "dask"
 
 
 def _is_plain(dtype: Any) -> bool:
@@ -315,6 +319,11 @@ def read_frame(X: Any) -> Frame:
     "Any table as a `Frame`. A `Frame` is returned as it is."
     if isinstance(X, Frame):
         return X
+    if is_dask(X):
+        raise TypeError(
+            "This needs a table in memory, but X is a Dask collection. Only fit, path, predict and "
+            "score take Dask frames. Pass X.compute(), or a sample: X.sample(frac=0.01).compute()."
+        )
     if _library(X) == "pyarrow" and hasattr(X, "schema"):
         X = X.to_pandas(split_blocks=True).reset_index(drop=True)
     elif _has_fields(X):

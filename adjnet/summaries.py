@@ -7,7 +7,7 @@ Docs: https://adjnet.github.io/adjnet/source/summaries.html.md"""
 # %% auto #0
 __all__ = ['Counts', 'Ranges', 'refuse_numbers', 'Summary', 'summarize', 'check_text', 'point_out_twins']
 
-# %% ../nbs/source/06_summaries.ipynb #8722d475
+# %% ../nbs/source/06_summaries.ipynb #0fdb3828
 import re
 import warnings
 from dataclasses import dataclass, replace
@@ -19,12 +19,15 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from .families import Bools, Floats, Ints
-from .frames import Array, Coded, Frame, Kind, coded, folded, some, weight_by
+from .frames import Array, Coded, Frame, Kind, coded, folded, holds_numbers, some, weight_by
 from .runtime import in_threads, kernel
 from .settings import Settings
 from .targets import LARGEST, refuse_unusable
 
 # %% ../nbs/source/06_summaries.ipynb #28b6389a
+_MIXED = "Column {names} holds numbers in some partitions and not in others. Give it one dtype."
+
+
 @kernel
 def _tally(codes: Ints, weight: Floats, weights: Floats, seen: Bools) -> None:
     for row in range(len(codes)):
@@ -57,8 +60,10 @@ class Counts:
         missing = float(weights[0]) if seen[0] else None
         return cls(column.values[kept], weights[1:][kept], missing, column.kind)
 
-    def merge(self, other: "Counts") -> "Counts":
+    def merge(self, other: "Counts", name: str) -> "Counts":
         first, second = (self, other) if len(self.values) >= len(other.values) else (other, self)
+        if len(second.values) and holds_numbers(first.values) != holds_numbers(second.values):
+            raise ValueError(_MIXED.format(names=repr(name)))
         alike = first.values.dtype == second.values.dtype or first.kind == second.kind == "numbers"
         both = np.concatenate([first.values, second.values], dtype=None if alike else object)
         codes, values = pd.factorize(both)
@@ -67,8 +72,9 @@ class Counts:
         if len(values) > len(first.values) or (np.diff(added) < 0).any():
             if kind in ("listed", "ordered"):
                 raise ValueError(
-                    f"Partitions order a column's categories differently: {some([*first.values])} "
-                    f"and {some([*second.values])}. Give all of them the same categories."
+                    f"Partitions order the categories of {name!r} differently: "
+                    f"{some(first.values.tolist())} and {some(second.values.tolist())}. "
+                    f"Give the order, as in ordinal={{{name!r}: ['low', 'high']}}."
                 )
             if kind == "categories":
                 order = np.argsort(values.astype(str) if values.dtype == object else values)
@@ -164,15 +170,14 @@ class Summary:
         if not (self.rows and other.rows):
             return self if self.rows else other
         if differ := self.counts.keys() ^ other.counts.keys():
-            raise ValueError(
-                f"{some(sorted(differ))} holds numbers in some partitions and not in others. "
-                "Give it one dtype."
-            )
+            raise ValueError(_MIXED.format(names=some(sorted(differ))))
         return replace(
             self,
             rows=self.rows + other.rows,
             weight=self.weight + other.weight,
-            counts={name: ours.merge(other.counts[name]) for name, ours in self.counts.items()},
+            counts={
+                name: ours.merge(other.counts[name], name) for name, ours in self.counts.items()
+            },
             ranges=self.ranges.merge(other.ranges),
         )
 

@@ -7,7 +7,7 @@ Docs: https://adjnet.github.io/adjnet/source/training.html.md"""
 # %% auto #0
 __all__ = ['Data', 'prepare', 'read_family', 'refuse_target_as_predictor']
 
-# %% ../nbs/source/30_training.ipynb #f0393e7f
+# %% ../nbs/source/30_training.ipynb #8f108c6d
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +15,7 @@ from typing import Any
 from .design import Folds
 from .families import Family, get_family
 from .folds import make_folds
-from .frames import read_frame
+from .frames import is_dask, read_frame
 from .learning import learn
 from .problem import Problem
 from .rows import Rows
@@ -44,6 +44,10 @@ def prepare(
     penalized: bool = True,  # False if λ is 0
 ) -> tuple[Terms, Problem]:
     "The terms of the table, and the problem of fitting them."
+    if is_dask(data.X):
+        from adjnet.dask_training import prepare_partitions
+
+        return prepare_partitions(params, data, penalized)
     family, n_jobs = read_family(params), params["n_jobs"]
     frame = read_frame(data.X)
     beside = Beside(frame)
