@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from adjnet.scaler import SEScaler as SEScaler
     from adjnet.estimators import AdjNet as AdjNet
     from adjnet.estimators import AdjNetCV as AdjNetCV
+    from adjnet.loading import load as load
 
 __version__ = "0.1.0"
 
@@ -17,6 +18,7 @@ _HOMES = {
     "compare_bases": "bases",
     "AdjNet": "estimators",
     "AdjNetCV": "estimators",
+    "load": "loading",
 }
 __all__ = list(_HOMES)
 

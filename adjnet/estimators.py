@@ -7,9 +7,10 @@ Docs: https://adjnet.github.io/adjnet/source/estimators.html.md"""
 # %% auto #0
 __all__ = ['Path', 'base_level', 'Model', 'AdjNet', 'AdjNetCV']
 
-# %% ../nbs/source/31_estimators.ipynb #de5ffe33
+# %% ../nbs/source/31_estimators.ipynb #98fa70f0
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any, Self, cast
 
 import numpy as np
@@ -254,6 +255,45 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
         return as_table(self._fitted().family_, make_blocks(self, base, balance))
 
+    def summary(self, base: Mapping[Any, Level] | None = None, *, balance: bool = False) -> Any:
+        "The fit in a few lines, and a line for each factor. The options are `rating_table`'s."
+        from adjnet.overview import overview
+        from adjnet.rating import make_blocks
+
+        return overview(self._fitted(), make_blocks(self, base, balance))
+
+    def to_excel(
+        self,
+        path: str | PathLike[str],  # ends in .xlsx
+        base: Mapping[Any, Level] | None = None,
+        *,
+        balance: bool = False,
+    ) -> None:
+        "Write the rating table with a sheet for each factor. The options are `rating_table`'s."
+        from adjnet.excel import to_excel
+        from adjnet.rating import make_blocks
+
+        to_excel(self._fitted(), make_blocks(self, base, balance), path)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        "Write the model as JSON, which `adjnet.load` reads in this and every later version."
+        from adjnet.storage import save
+
+        save(self._fitted(), path)
+
+    def __str__(self) -> str:
+        return repr(self.summary() if hasattr(self, "terms_") else self)
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        if not hasattr(self, "terms_"):
+            return super()._repr_mimebundle_(**options)
+        summary = self.summary()
+        return {"text/plain": repr(summary), "text/html": summary._repr_html_()}
+
+    def _repr_html_inner(self) -> Any:
+        fitted = hasattr(self, "terms_")
+        return self.summary()._repr_html_() if fitted else super()._repr_html_inner()
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
@@ -318,6 +358,8 @@ class AdjNet(Model):
         data = Data(X, y, sample_weight, exposure, offset)
         terms, problem, scale = self._prepare(data, self.lam)
         coef = fit(problem, float(self.lam), float(self.l1_ratio), scale)
+        self.lam_, self.l1_ratio_ = float(self.lam), float(self.l1_ratio)
+        self.scaling_ = str(self.scaling)
         return self._finish(terms, problem, data, coef[0], scale[0])
 
     def path(

@@ -6,7 +6,7 @@ Docs: https://adjnet.github.io/adjnet/source/rating.html.md"""
 
 # %% auto #0
 __all__ = ['BASE', 'Anchors', 'FARTHEST', 'Axis', 'factor_axis', 'bands_axis', 'per_unit', 'side_axis', 'read_anchors', 'split',
-           'own_slots', 'restated', 'balanced', 'Block', 'as_table', 'make_blocks']
+           'own_slots', 'restated', 'balanced', 'Block', 'effect_name', 'as_shown', 'as_table', 'make_blocks']
 
 # %% ../nbs/source/41_rating.ipynb #3903f7f3
 from collections.abc import Mapping
@@ -33,6 +33,7 @@ Anchors = dict[str, Any]  # by column: the base policy's slot, or its number
 class Axis:
     "The rows of one column."
 
+    name: str
     levels: list[Level]  # a factor's own values, or the labels of bands
     starts: Ints  # each row's first slot
     entries: Ints  # the slot whose coefficient leads into each row
@@ -41,13 +42,15 @@ class Axis:
 def factor_axis(factor: Factor) -> Axis:
     gap = None if MISSING in factor.position else MISSING  # the text may be a level too
     slots = np.arange(factor.size)
-    return Axis([gap if level is None else level for level in factor.levels], slots, slots)
+    return Axis(
+        factor.name, [gap if level is None else level for level in factor.levels], slots, slots
+    )
 
 
 def bands_axis(bands: Bands, starts: Ints) -> Axis:
     lasts = np.append(starts[1:], bands.size) - 1
     labels = [*map(bands.label, starts.tolist(), lasts.tolist())]
-    return Axis(labels, starts, np.clip(bands.median, starts, lasts))
+    return Axis(bands.name, labels, starts, np.clip(bands.median, starts, lasts))
 
 
 def per_unit(origin: float) -> str:
@@ -57,7 +60,7 @@ def per_unit(origin: float) -> str:
 def side_axis(side: Side, coef: Floats, anchors: Anchors) -> Axis:
     "The rows of one side of an interaction, whose `coef` has a row for each of its slots."
     if isinstance(side, Line):
-        return Axis([per_unit(anchors[side.name])], np.zeros(1, int), np.zeros(1, int))
+        return Axis(side.name, [per_unit(anchors[side.name])], np.zeros(1, int), np.zeros(1, int))
     if isinstance(side, Bands):
         return bands_axis(side, run_starts(side, coef))
     return factor_axis(side)
@@ -197,6 +200,17 @@ class Block:
     cells: Floats  # weight, observed, fitted, coefficient and credibility × row
     base: Level = None  # the base policy's row or number, for a column on its own
     axes: tuple[Axis, ...] = ()  # none for the base rate or a slope, two for an interaction
+    per_unit: bool = False  # whether the coefficients multiply a number
+
+
+def effect_name(family: Family) -> str:
+    return {GAUSSIAN: "coefficient", BINOMIAL: "odds_ratio"}.get(family.code, "relativity")
+
+
+def as_shown(family: Family, effects: Floats) -> Floats:
+    "Effects as relativities or odds ratios, if the link has them."
+    with np.errstate(over="ignore"):
+        return effects + 0.0 if family.code == GAUSSIAN else np.exp(effects)
 
 
 def as_table(family: Family, blocks: list[Block]) -> pd.DataFrame:
@@ -209,10 +223,9 @@ def as_table(family: Family, blocks: list[Block]) -> pd.DataFrame:
         "fitted": fitted,
         "coefficient": effect + 0.0,  # not -0
     }
-    if family.code != GAUSSIAN:
-        with np.errstate(over="ignore"):
-            table["odds_ratio" if family.code == BINOMIAL else "relativity"] = np.exp(effect)
-    return pd.DataFrame(table | {"credibility": share})
+    return pd.DataFrame(
+        table | {effect_name(family): as_shown(family, effect), "credibility": share}
+    )
 
 
 def make_blocks(model: Model, base: Any = None, balance: bool = False) -> list[Block]:
@@ -235,7 +248,8 @@ def make_blocks(model: Model, base: Any = None, balance: bool = False) -> list[B
     whole = np.vstack([np.broadcast_to(totals[:, :1], totals.shape), effects, shares])
     blocks = [Block(BASE, ["(all)"], whole[:, :1])]
     for at, name in enumerate(terms.numbers.names, terms.slots(terms.numbers).start):
-        blocks.append(Block(name, [per_unit(anchors[name])], whole[:, at, None], anchors[name]))
+        origin = anchors[name]
+        blocks.append(Block(name, [per_unit(origin)], whole[:, at, None], origin, per_unit=True))
     for term, slots in terms.placed:
         if isinstance(term, Factor | Bands):
             axis = own[term.name]
@@ -250,5 +264,5 @@ def make_blocks(model: Model, base: Any = None, balance: bool = False) -> list[B
         axes = side_axis(pair.first, steps, anchors), side_axis(pair.second, steps.T, anchors)
         levels = [*map(" × ".join, product(*(map(as_text, axis.levels) for axis in axes)))]
         cells = _cells(axes, _grid_totals(terms, pair, totals), *grids)
-        blocks.append(Block(pair.name, levels, cells, None, axes))
+        blocks.append(Block(pair.name, levels, cells, None, axes, pair.lines > 0))
     return blocks
