@@ -95,23 +95,15 @@ def _width(levels: Any) -> int:
     return min(60, max(10, *(len(as_text(level)) + 3 for level in levels)))
 
 
-def _number_format(name: str, values: Any, per_unit: bool) -> str:
+def _number_format(name: str, values: Any, digits: int = 5) -> str:
+    "A format that shows the largest value to about that many digits."
     if name == "credibility":
         return "0%"
     top = float(np.abs(values).max())
-    if name in ("weight", "observed", "fitted"):
-        return (
-            "#,##0"
-            if top >= 1e5
-            else "#,##0.0"
-            if top >= 100
-            else "0.000"
-            if top >= 0.1
-            else "General"
-        )
-    if per_unit or 0 < top < 0.01:
-        return "General"
-    return "#,##0.00" if top >= 100 else "0.0000"
+    places = digits - 1 - int(np.log10(top) // 1) if 0 < top < np.inf else digits - 1
+    if not -8 < places < 12:
+        return "0.000E+00"
+    return "#,##0." + "0" * places if places > 0 else "#,##0"
 
 # %% ../nbs/source/46_excel.ipynb #ab238d65
 def factor_sheet(book: _Book, sheet: Any, family: Family, blocks: list[Block]) -> None:
@@ -133,7 +125,9 @@ def factor_sheet(book: _Book, sheet: Any, family: Family, blocks: list[Block]) -
         for row, level in enumerate(levels):
             book.level(sheet, row + 1, column, level, bold=row == base)
     for column, (name, values) in enumerate(numbers.items(), len(names)):
-        shape = _number_format(name, values, block.per_unit)
+        shape = _number_format(
+            name, values, 7 if block.per_unit and name == effect_name(family) else 5
+        )
         styles = [book.style(num_format=shape, bold=bold) for bold in (False, True)]
         sheet.set_column(column, column, 16)
         for row, value in enumerate(values.tolist()):
@@ -181,9 +175,9 @@ def _summary_sheet(
     name = {GAUSSIAN: "Base value", BINOMIAL: "Base odds"}.get(family.code, "Base rate")
     book.text(sheet, 0, 0, title(model), bold=True, font_size=14)
     book.text(sheet, 2, 0, name, bold=True)
-    sheet.write_number(
-        2, 1, as_shown(family, base.cells[3]).item(), book.style(bold=True, align="left")
-    )
+    rate = as_shown(family, base.cells[3]).item()
+    style = book.style(bold=True, align="left", num_format=_number_format(name, rate, 6))
+    sheet.write_number(2, 1, rate, style)
     row = 3
     for label, text in facts(model, base):
         if label != name:

@@ -132,6 +132,7 @@ class Overview:
     def _repr_html_(self) -> str:
         def row(tags: list[str], texts: tuple[str, ...]) -> str:
             style = "text-align:left;padding:0.15em 1.5em 0.15em 0.3em"
+            style += ";border-bottom:1px solid #999" * (set(tags) == {"th"})
             cells = (f'<{t} style="{style}">{escape(text)}</{t}>' for t, text in zip(tags, texts))
             return f"<tr>{''.join(cells)}</tr>"
 

@@ -81,7 +81,7 @@ def _origins(model: Model) -> Anchors:
             centres[line.name] = line.centre
     limit = np.inf if model.family_.code == GAUSSIAN else FARTHEST
     return {
-        name: round(centres[name], max(0, int(np.ceil(np.log10(slope)))))
+        name: round(centres[name], int(np.ceil(np.log10(slope)).clip(0, 15)))
         if slope * abs(centres[name]) > limit
         else 0.0
         for name, slope in slopes.items()
