@@ -46,7 +46,7 @@ class BaseComparison:
     def _repr_html_(self) -> str:
         return str(self.scores.to_html())
 
-
+# %% ../nbs/paper/03_bases.ipynb #27a8e2b6
 def with_base(rules: Rules, slots: slice, base: int) -> Rules:
     "The rules under which `base` is the one of a factor's `slots` that is held at 0."
     lower, upper = rules.lower.copy(), rules.upper.copy()
@@ -103,8 +103,7 @@ def _fully_coded(model: AdjNet, data: Data, column: Any) -> tuple[Terms, Problem
 
 # %% ../nbs/paper/03_bases.ipynb #ef89c154
 def compare_bases(
-    model: AdjNet
-    | AdjNetCV,  # gives the settings, and is not changed; an `AdjNetCV` must be fitted
+    model: AdjNet | AdjNetCV,  # not changed; an `AdjNetCV` must be fitted
     X: Any,
     y: Any,
     column: Any,  # an unordered factor

@@ -80,7 +80,7 @@ class Design:
 
 PAPER = Design()
 
-
+# %% ../nbs/paper/07_simulations.ipynb #55295254
 def _stream(seed: int) -> RStream:
     check(is_count(seed, -(2**31)) and seed < 2**31, "seed", seed, "a 32-bit integer, as in R")
     return RStream(seed)
@@ -149,7 +149,7 @@ def fixed_lambda_draws(
         found.append(np.concatenate(fits, 1))
     return _draws(np.concatenate(found), design)
 
-
+# %% ../nbs/paper/07_simulations.ipynb #da2b2275
 def fixed_lambda_study(
     n_sims: int = 10_000,
     seed: int = 12345,
@@ -185,7 +185,7 @@ def cv_draws(n_sims: int = 1_000, seed: int = 12345, design: Design = PAPER) -> 
         found.append(np.stack(fits, 1))
     return _draws(np.concatenate(found), design)
 
-
+# %% ../nbs/paper/07_simulations.ipynb #39c0d3de
 def cv_study(n_sims: int = 1_000, seed: int = 12345, design: Design = PAPER) -> pd.DataFrame:
     "The table of the paper's section 3.3: `method`, `scaling`, `term`, `mean` and `sd`."
     return summarize(cv_draws(n_sims, seed, design))

@@ -62,7 +62,7 @@ def cell_sums(group: Ints, groups: int, cell: Ints, cells: int, y: Floats) -> Fl
     sums = [np.bincount(key, values, groups * cells) for values in (None, y, y * y)]
     return np.array(sums, float).reshape(3, groups, cells)
 
-
+# %% ../nbs/paper/10_replications.ipynb #7c042a5d
 def squared_loss(columns: Floats, sums: Floats) -> Quadratics:
     "Half of each group's squared error. `columns` is cell × slot, with the intercept first."
     (count, total, squares), size = sums, columns.shape[1]
@@ -154,7 +154,7 @@ def interpolated(coefs: Floats, own: Floats, wanted: Floats) -> Floats:
     above = coefs[fits, at]
     return np.asarray(above + share[..., None] * (coefs[fits, at + 1] - above))
 
-
+# %% ../nbs/paper/10_replications.ipynb #360319d2
 def relaxed_cv(columns: Floats, sums: Floats, l1_ratio: float, scaling: str) -> Floats:
     "Each data set's coefficients at its best (λ, γ). `sums` is 3 × data set × fold × cell."
     _, sets, folds, cells = sums.shape

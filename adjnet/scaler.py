@@ -136,9 +136,8 @@ class SEScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
             raise ValueError(
                 f"SEScaler scales all of X. Drop {name!r} from it and pass its values."
             )
-        first_guess(
-            family, target.weight.sum(keepdims=True), target.total.sum(keepdims=True), np.zeros(1)
-        )
+        weight, total = target.weight.sum(keepdims=True), target.total.sum(keepdims=True)
+        first_guess(family, weight, total, np.zeros(1))  # refuses a target with no null model
         rows = np.flatnonzero(target.weight)
         if len(rows) < 3:
             raise ValueError(
