@@ -84,7 +84,7 @@ class Regressions:
 # %% ../nbs/paper/06_scaling.ipynb #750bdea6
 def _numbers(frame: Frame) -> Any:
     "The table as a dense or CSR matrix of finite numbers."
-    block = frame.numbers(frame.names) if frame.names else frame.data
+    block = frame.numbers(frame.names)[:] if frame.names else frame.data
     block = check_array(block, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False)
     for at in np.flatnonzero(~(np.ones(len(frame)) @ abs(block) < LARGEST)):
         column = block[:, [at]].toarray()[:, 0] if issparse(block) else block[:, at]

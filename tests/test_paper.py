@@ -29,6 +29,14 @@ def test_cv_study_is_well_within_monte_carlo_error():
     assert (against(study, "cv_study", "corrected") < errors / 3).all()
 
 
+def test_cv_draws_are_converged_glmnets():
+    "To within glmnet's use of γ = 1e-5 for 0, which moves a coefficient by a few cents."
+    keys = ["sim", "method", "scaling"]
+    expected = pd.read_csv(REFERENCE / "cv_draws.csv", index_col=keys)
+    found = paper.cv_draws(8).set_index(keys).loc[expected.index]
+    np.testing.assert_allclose(found, expected, atol=0.2)
+
+
 def test_a_negative_seed_is_as_in_r():
     assert RStream(-7).normals(2) == pytest.approx([-0.4496127, -0.6596594], abs=1e-7)
 
