@@ -7,13 +7,12 @@ Docs: https://adjnet.github.io/adjnet/source/outcomes.html.md"""
 # %% auto #0
 __all__ = ['Outcomes', 'require_model', 'ranks', 'equal_bins']
 
-# %% ../nbs/source/50_outcomes.ipynb #3ca6bdc4
+# %% ../nbs/source/50_outcomes.ipynb #78a0459a
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from .design import Target
 from .estimators import Model
@@ -82,7 +81,7 @@ def require_model(model: Any, user: str) -> None:
     "Refuse anything but a fitted model."
     if not isinstance(model, Model):
         raise TypeError(f"{user} needs a fitted AdjNet or AdjNetCV, not {type(model).__name__}.")
-    check_is_fitted(model, "terms_")
+    model._fitted()
 
 # %% ../nbs/source/50_outcomes.ipynb #57bed788
 def ranks(values: Floats) -> Ints:

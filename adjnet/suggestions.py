@@ -16,12 +16,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .outcomes import Outcomes, require_model
 
 from .estimators import Model
 from .families import BINOMIAL, Floats, Ints
 from .frames import Frame, some, suggestion, weight_by
 from .learning import MOST_CELLS, coarsened, cuts
+from .outcomes import Outcomes, require_model
 from .runtime import in_threads, thread_count
 from .settings import check, is_list
 from .targets import mean_deviances
@@ -74,8 +74,8 @@ def product_promise(x: Floats, z: Floats, rows: Floats) -> tuple[float, float]:
     g, h, squares = rows
     plane, product = np.array([np.ones(len(x)), x, z]), x * z
     product -= np.linalg.lstsq((plane * h) @ plane.T, plane @ (h * product))[0] @ plane
-    sums = np.array([g @ product, h @ product**2, squares @ product**2])
-    return promise(*sums[:, None], 0) if sums[1] > 1e-12 * h.sum() else NO_GAIN
+    score, information, noise = np.array([[g @ product], [h @ product**2], [squares @ product**2]])
+    return promise(score, information, noise, 0) if information > 1e-12 * h.sum() else NO_GAIN
 
 # %% ../nbs/source/52_suggestions.ipynb #d2f18021
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,7 @@ def _used(model: Model) -> set[str]:
         if isinstance(term, Numbers):
             names |= {term.names[at] for at in active}
         elif len(active):
-            sides = (term.first, term.second) if isinstance(term, Interaction) else (term,)
+            sides = term.sides if isinstance(term, Interaction) else (term,)
             names |= {side.name for side in sides}
     return names
 
@@ -129,7 +129,7 @@ def _chosen(model: Model, columns: Any) -> list[str]:
     known, used = model.terms_.columns, _used(model)
     check(columns is None or is_list(columns), "columns", columns, "a list of predictors")
     if columns is not None:
-        used = {str(c) if model.terms_.named or isinstance(c, str) else f"x{c}" for c in columns}
+        used = {*map(model.terms_.name_of, columns)}
     for name in used.difference(known):
         hint = suggestion(name, known) or f" They are {some(known, 10)}."
         raise ValueError(f"columns names {name!r}, which is not among the predictors.{hint}")
@@ -166,7 +166,7 @@ def _candidates(
 def _can_add(model: Model, a: Candidate, b: Candidate) -> bool:
     "Whether the model lacks this pair, and could fit it."
     present = [{term.first.name, term.second.name} for term in model.terms_.interactions]
-    held = {str(name) for name, sign in dict(model.monotone or {}).items() if sign}
+    held = {model.terms_.name_of(name) for name, sign in dict(model.monotone or {}).items() if sign}
     clash = any(one.name in held and not other.mergers for one, other in [(a, b), (b, a)])
     return {a.name, b.name} not in present and not clash and a.size * b.size <= MOST_CELLS
 

@@ -4,8 +4,8 @@
 boosting.json, which the guide's page on boosting shows.
 """
 
+import argparse
 import json
-import sys
 from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
@@ -18,10 +18,13 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
 import adjnet
+from adjnet.diagnostics import suggest_interactions
 from adjnet.families import Floats, Ints, get_family
 
 RESULTS = Path(__file__).with_suffix(".json")
-FOLDS, EVERY = 5, 10  # boosting may stop after every tenth tree
+FOLDS = 5
+EVERY = 10  # boosting may stop after every tenth tree
+PAIRS = 10  # how many suggested interactions adjnet is given
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,8 @@ STUDIES = {
         "Exposure",
         "Area VehBrand VehGas Region",
         "VehPower VehAge DrivAge BonusMalus Density",
-        leaves=(16, 48),
-        leaf_rows=(50, 300),
+        leaves=(24, 48, 96),
+        leaf_rows=(20, 50),
         rate=0.1,
         trees=250,
     ),
@@ -108,3 +111,60 @@ def boosted(study: Study, table: Table) -> tuple[Floats, list[dict[str, int]]]:
     by_fold = np.array([np.bincount(table.fold, table.deviance(rate)) for rate in rates])
     best = (by_fold.sum(1, keepdims=True) - by_fold).argmin(0)
     return np.choose(table.fold, [rates[at] for at in best]), [settings[at] for at in best]
+
+
+def penalized(study: Study, table: Table) -> tuple[Floats, Floats, list[list[str]]]:
+    "Each row's held-out rate without and with suggested interactions, and each fold's pairs."
+    (plain, paired), chosen = np.empty((2, len(table.X))), []
+    for fold in range(FOLDS):
+        train = table.fold != fold
+        X, claims, exposure = table.X[train], table.claims[train], table.exposure[train]
+        model = adjnet.AdjNetCV(family="poisson", ordinal=study.ordered.split(), progress=False)
+        plain[~train] = model.fit(X, claims, exposure=exposure).predict(table.X[~train])
+        found = suggest_interactions(model, X, claims, exposure=exposure).query("gain > 0")
+        pairs = list(found["pair"].head(PAIRS))
+        model.set_params(interactions=pairs, cv=3, lams=20, lam_min_ratio=0.002)
+        paired[~train] = model.fit(X, claims, exposure=exposure).predict(table.X[~train])
+        chosen.append([*map(":".join, pairs)])
+    return plain, paired, chosen
+
+
+def compare(table: Table, boosting: Floats, plain: Floats, paired: Floats) -> dict[str, Any]:
+    "Percent of deviance explained, and paired differences with their standard errors over rows."
+    null = table.deviance(table.claims.sum() / table.exposure.sum())
+    theirs, ours, more = (table.deviance(rate) for rate in (boosting, plain, paired))
+
+    def ratio(top: Floats, bottom: Floats) -> list[float]:
+        value = top.sum() / bottom.sum()
+        error = np.sqrt(((top - value * bottom) ** 2).sum()) / abs(bottom.sum())
+        return [round(100 * float(number), 3) for number in (value, error)]
+
+    return {
+        "boosting": ratio(null - theirs, null),
+        "adjnet": ratio(null - ours, null),
+        "adjnet with pairs": ratio(null - more, null),
+        "lead": ratio(theirs - ours, null),
+        "lead with pairs": ratio(theirs - more, null),
+        "gap closed": ratio(ours - more, ours - theirs),
+    }
+
+
+def main(folder: Path) -> None:
+    results = {}
+    for name, study in STUDIES.items():
+        table = Table.read(folder, name)
+        with threadpool_limits(1):
+            boosting, settings = boosted(study, table)
+        plain, paired, pairs = penalized(study, table)
+        scores = compare(table, boosting, plain, paired)
+        print(name, scores, flush=True)
+        size = {"rows": len(table.X), "claims": int(table.claims.sum())}
+        results[name] = size | scores | {"study": vars(study), "settings": settings, "pairs": pairs}
+    versions = {"adjnet": adjnet.__version__, "scikit-learn": sklearn.__version__}
+    RESULTS.write_text(json.dumps({"versions": versions, "data": results}, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds beMTPL97.parquet and the others")
+    main(parser.parse_args().folder)
