@@ -24,6 +24,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("datasets", "diagnostics", "paper", "plots"):
+        return import_module(f"adjnet.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'adjnet' has no attribute {name!r}")
     return getattr(import_module(f"adjnet.{_HOMES[name]}"), name)

@@ -8,7 +8,7 @@ Docs: https://adjnet.github.io/adjnet/source/diagnostics.html.md"""
 __all__ = ['deviance', 'deviance_explained', 'area_gini', 'lorenz', 'gini', 'actual_vs_expected', 'lift', 'double_lift',
            'bootstrap', 'suggest_interactions']
 
-# %% ../nbs/source/53_diagnostics.ipynb #c2dbe9bb
+# %% ../nbs/source/53_diagnostics.ipynb #ee15fcce
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from .estimators import Model
 from .families import Family, Floats, Ints, get_family
 from .frames import Coded, Column, Frame, as_levels, coded, weight_by
 from .learning import learn_bands, learn_factor
-from .outcomes import Outcomes, equal_bins, ranks, require_model
+from .outcomes import Rated, equal_bins, ranks, require_model
 from .resampling import bootstrap as bootstrap
 from .settings import check, is_count, is_list, is_number, read_settings
 from .suggestions import suggest_interactions as suggest_interactions
@@ -41,7 +41,7 @@ def _family(model: Any, family: str | None, power: float) -> Family:
 
 
 def _rated(model: Any, data: Data, family: Family) -> tuple[Family, Target, Floats]:
-    found = Outcomes.of([model], data, family)
+    found = Rated.of([model], data, family)
     [rates], used = found.rates, found.target.weight > 0
     with np.errstate(all="ignore"):
         outside = used & ~np.isfinite(family.link(rates))
@@ -64,7 +64,8 @@ def deviance(
 ) -> float:
     "The weighted mean unit deviance, on the scale of `cv_results_`."
     data = Data(X, y, sample_weight, exposure, offset)
-    return targets.mean_deviances(*_rated(model, data, _family(model, family, power)))[0]
+    rows, total = targets.outcomes(*_rated(model, data, _family(model, family, power)))
+    return float(total / rows.weight.sum())
 
 
 def deviance_explained(
@@ -108,7 +109,7 @@ def lorenz(
     offset: Any = None,
 ) -> pd.DataFrame:
     "The shares of the `weight` and of the `actual` total in the rows up to each prediction."
-    found = Outcomes.of([model], Data(X, y, sample_weight, exposure, offset))
+    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset))
     return _curve(found.rates[0], found.target)
 
 
@@ -123,7 +124,7 @@ def gini(
     normalize: bool = False,  # whether to divide by the Gini of a perfect ranking
 ) -> float:
     "How well the predictions rank the rows: 0 is no better than chance."
-    found = Outcomes.of([model], Data(X, y, sample_weight, exposure, offset))
+    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset))
     target, best = found.target, 1.0
     if normalize:
         actual = target.total / np.where(target.weight > 0, target.weight, 1)
@@ -175,7 +176,7 @@ def actual_vs_expected(
     bins: Any = 20,  # the most bands to cut numbers or dates into, or the edges for numbers
 ) -> pd.DataFrame:
     "For each level of `by`: its `weight`, the `actual` and `expected` means, and their `ratio`."
-    found = Outcomes.of([model], Data(X, y, sample_weight, exposure, offset))
+    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset))
     if is_count(by, 0):  # an array's column, or one with a number for its name
         by = str(by) if found.beside.frame.named else f"x{by}"
     name = by if isinstance(by, str) else getattr(by, "name", None)
@@ -187,7 +188,7 @@ def actual_vs_expected(
     return _with_ratio(table)
 
 # %% ../nbs/source/53_diagnostics.ipynb #0e787589
-def _binned(found: Outcomes, values: Floats, names: list[str], bins: int) -> pd.DataFrame:
+def _binned(found: Rated, values: Floats, names: list[str], bins: int) -> pd.DataFrame:
     check(is_count(bins, 1) and bins <= 10_000, "bins", bins, "a count from 1 to 10,000")
     table = found.by_group(equal_bins(values, found.target.weight, bins), names)
     return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="bin"))
@@ -204,7 +205,7 @@ def lift(
     bins: int = 10,  # there are fewer if many rows share a prediction
 ) -> pd.DataFrame:
     "The table of `actual_vs_expected` for bins of rising prediction."
-    found = Outcomes.of([model], Data(X, y, sample_weight, exposure, offset))
+    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset))
     return _with_ratio(_binned(found, found.rates[0], ["expected"], bins))
 
 
@@ -223,7 +224,7 @@ def double_lift(
 
     If any prediction is 0 or less, the bins are of model − other.
     """
-    found = Outcomes.of([model, other], Data(X, y, sample_weight, exposure, offset))
+    found = Rated.of([model, other], Data(X, y, sample_weight, exposure, offset))
     ours, theirs = (np.where(found.target.weight > 0, rates, 1.0) for rates in found.rates)
     apart = ours / theirs if min(ours.min(), theirs.min()) > 0 else ours - theirs
     return _binned(found, apart, ["model", "other"], bins)

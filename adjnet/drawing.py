@@ -7,7 +7,7 @@ Docs: https://adjnet.github.io/adjnet/source/drawing.html.md"""
 # %% auto #0
 __all__ = ['COLORS', 'MOST_LEVELS', 'literal', 'axes', 'label_levels', 'heaviest_rows', 'weight_bars']
 
-# %% ../nbs/source/54_drawing.ipynb #2e8709ed
+# %% ../nbs/source/54_drawing.ipynb #ba98d025
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,13 +18,15 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from .terms import as_text
+
 # %% ../nbs/source/54_drawing.ipynb #eb7fdf48
 COLORS = sns.color_palette("colorblind")
 
 
 def literal(value: Any, most: int = 28) -> str:
     "A label that is drawn as it was typed, on one line. A long one loses its middle."
-    text = " ".join(str(value).split())
+    text = " ".join(as_text(value).split())
     if len(text) > most:
         text = f"{text[: most // 2]}…{text[1 - most // 2 :]}"
     return text.replace("$", r"\$")
@@ -72,15 +74,15 @@ def weight_bars(ax: Axes, weight: Any) -> None:
     "Bars at 0, 1, ..., behind what `ax` holds."
     behind, top = ax.twinx(), float(np.max(weight))
     behind.bar(np.arange(len(weight)), weight, width=0.8, color="0.85", linewidth=0)
-    behind.set_yticks(MaxNLocator(3).tick_values(0, top))
+    behind.set_yticks(MaxNLocator(2).tick_values(0, top))
     behind.yaxis.set_major_formatter(EngFormatter(sep="") if top > 10 else "{x:g}")
-    behind.set_ylim(0, 3 * top)
-    behind.set_ylabel("weight", color="0.4", y=0.18)
+    behind.set_ylim(0, 4 * top)
+    behind.set_ylabel("weight", color="0.4", y=0.15)
     behind.tick_params(axis="y", colors="0.4")
     behind.grid(False)
     behind.spines[:].set_visible(False)
     low, high = ax.get_ylim()
-    ax.set(xlim=(-0.7, len(weight) - 0.3), ylim=(low - (high - low) / 4, high))
+    ax.set(xlim=(-0.7, len(weight) - 0.3), ylim=(low - (high - low) / 3, high))
     ax.set_yticks(
         [
             t

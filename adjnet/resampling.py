@@ -7,7 +7,7 @@ Docs: https://adjnet.github.io/adjnet/source/resampling.html.md"""
 # %% auto #0
 __all__ = ['MOST_GROUPS', 'draw', 'penalty', 'refitted', 'bootstrap']
 
-# %% ../nbs/source/51_resampling.ipynb #2283c1d7
+# %% ../nbs/source/51_resampling.ipynb #9cce71d3
 import re
 from contextlib import closing
 from dataclasses import replace
@@ -19,15 +19,24 @@ import pandas as pd
 
 from .design import Folds, Rules
 from .estimators import AdjNetCV, Model
-from .families import BINOMIAL, GAUSSIAN, Floats
+from .families import Floats
 from .fitters import FOR_PATH, fitter
 from .folds import make_folds, random_generator
 from .frames import Frame, coded
 from .learning import make_rules
-from .outcomes import Outcomes, require_model
+from .outcomes import Rated, require_model
 from .path import checked, held_without_penalty
 from .problem import HESSIAN_BYTES, Problem
-from .rating import BASE, Anchors, factor_axis, per_unit, read_anchors, restated
+from adjnet.rating import (
+    BASE,
+    Anchors,
+    as_shown,
+    effect_name,
+    factor_axis,
+    per_unit,
+    read_anchors,
+    restated,
+)
 from .rows import Rows, effects
 from .runtime import Progress, serial_blas
 from .selection import refit
@@ -55,7 +64,7 @@ def penalty(model: Any) -> tuple[float, float, float]:
 def refitted(model: Model, rows: Rows, rules: Rules, counts: Floats) -> Floats:
     "The coefficients (sample × slot) at the model's λ and penalty scales."
     lam, l1_ratio, gamma = penalty(model)
-    problem = Problem(rows, rules, model.family_, Folds(counts, 0 * counts), model.tol)
+    problem = Problem(rows, rules, model.family_, Folds(counts, counts), model.tol)
     rates = problem.rates(l1_ratio, np.tile(model.penalty_scale_, (len(counts), 1)))
     start = np.where(problem.movable, model.slot_coef_, problem.rest)
     held = None if lam else held_without_penalty(problem, np.ones_like(start[:, None], bool))
@@ -66,7 +75,7 @@ def refitted(model: Model, rows: Rows, rules: Rules, counts: Floats) -> Floats:
     return np.asarray(coefs[:, 0])
 
 # %% ../nbs/source/51_resampling.ipynb #649a5962
-def _rules(model: Model, frame: Frame, found: Outcomes) -> Rules:
+def _rules(model: Model, frame: Frame, found: Rated) -> Rules:
     "The rules that the model was fitted under, once these are known to be its training rows."
     sums, target, terms = model.level_sums_, found.target, model.terms_
     ours = target.weight.sum(), target.total.sum(), target.weight @ found.rates[0]
@@ -85,7 +94,7 @@ def _rules(model: Model, frame: Frame, found: Outcomes) -> Rules:
 
 
 def _samples(model: Model, data: Data, count: int, seed: Any, progress: bool) -> Floats:
-    found, rng, terms = Outcomes.of([model], data), random_generator(seed), model.terms_
+    found, rng, terms = Rated.of([model], data), random_generator(seed), model.terms_
     frame, target = terms.read(found.beside.frame), found.target
     rules = _rules(model, frame, found)
     labels = None if data.groups is None else found.beside.column(data.groups, "groups")
@@ -174,10 +183,9 @@ def bootstrap(
     table["lower"], table["upper"] = np.quantile(
         stated, [0.5 - coverage / 2, 0.5 + coverage / 2], 0
     )
-    if model.family_.code != GAUSSIAN:
-        name = "odds_ratio" if model.family_.code == BINOMIAL else "relativity"
-        ends = table[["coefficient", "lower", "upper"]]
-        table[[name, f"{name}_lower", f"{name}_upper"]] = np.exp(ends)
+    if (name := effect_name(model.family_)) != "coefficient":
+        ends = table[["coefficient", "lower", "upper"]].to_numpy()
+        table[[name, f"{name}_lower", f"{name}_upper"]] = as_shown(model.family_, ends)
     table["selected"] = np.where(table.pop("free"), (coefs != 0).mean(0), np.nan)
     order = [BASE, *terms.columns, *(term.name for term in terms.interactions)]
     rank = table["factor"].map(dict(zip(order, range(len(order)))))

@@ -8,7 +8,7 @@ Docs: https://adjnet.github.io/adjnet/source/suggestions.html.md"""
 __all__ = ['SHRINKAGE', 'NO_GAIN', 'MOST_COLUMNS', 'promise', 'grid_promise', 'slopes_promise', 'product_promise', 'Candidate',
            'pair_promise', 'suggest_interactions']
 
-# %% ../nbs/source/52_suggestions.ipynb #8ed85a56
+# %% ../nbs/source/52_suggestions.ipynb #02e98d69
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
@@ -21,10 +21,10 @@ from .estimators import Model
 from .families import BINOMIAL, Floats, Ints
 from .frames import Frame, some, suggestion, weight_by
 from .learning import MOST_CELLS, coarsened, cuts
-from .outcomes import Outcomes, require_model
+from .outcomes import Rated, require_model
 from .runtime import in_threads, thread_count
 from .settings import check, is_list
-from .targets import mean_deviances
+from .targets import null_mean, outcomes
 from .terms import Bands, Interaction, Numbers
 from .training import Data
 
@@ -188,7 +188,7 @@ def suggest_interactions(
     """
     require_model(model, "suggest_interactions")
     names, family = _chosen(model, columns), model.family_
-    found = Outcomes.of([model], Data(X, y, sample_weight, exposure, offset))
+    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset))
     weight, [mu] = found.target.weight, found.rates
     tilt = mu ** (1 - family.power) if family.log_link else 1.0  # dμ/dη, over the variance
     rise = mu if family.log_link else mu * (1 - mu) if family.code == BINOMIAL else 1.0
@@ -201,6 +201,8 @@ def suggest_interactions(
         lambda p: pair_promise(p[0], p[1], rows), pairs, thread_count(model.n_jobs)
     )
     table = pd.DataFrame(promises, columns=["gain", "df"], dtype=float)
-    table["gain"] /= weight.sum() * mean_deviances(family, found.target, mu)[1] or np.inf
+    used, _ = outcomes(family, found.target, mu)
+    null = family.deviance(used.y, null_mean(family, used.y, used.weight, used.offset))
+    table["gain"] /= used.weight @ null or np.inf
     table.insert(0, "pair", [(a.name, b.name) for a, b in pairs])
     return table.sort_values("gain", ascending=False, kind="stable", ignore_index=True)

@@ -33,7 +33,8 @@ def test_samples_are_fits_to_reweighted_rows(monkeypatch, family, pairs):
     samples = resampling._samples(model, data, 3, 0, False)
     for sample, times in zip(samples, counts):
         single = AdjNet(**model.get_params()).fit(table, y, times[group])
-        assert np.allclose(sample, single.slot_coef_, atol=2e-3)
+        assert np.allclose(sample[1:], single.slot_coef_[1:], atol=2e-3)
+        assert np.isclose(model.terms_.intercept(sample), single.intercept_, atol=2e-3)
 
 
 def test_unpenalized_intervals_are_the_sandwich_ones():

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import mean_poisson_deviance
 
 from adjnet import AdjNet, AdjNetCV
 from adjnet.diagnostics import suggest_interactions
@@ -50,12 +51,19 @@ def test_a_planted_pair_comes_first_and_keeps_its_promise(family, pair):
     assert pair not in list(suggest_interactions(model, TRAIN, y)["pair"])
 
 
-def test_shrunken_main_effects_and_one_huge_claim_promise_nothing():
-    y = target(TRAIN, "poisson", None, 2).astype(float)
-    for lam, largest in (0.08, 1), (0.001, 2000):
-        y[0] = largest
-        model = AdjNet(lam, family="poisson", ordinal=["o", "p"]).fit(TRAIN, y)
-        assert suggest_interactions(model, TRAIN, y, columns=list(TRAIN))["gain"].max() < 0.002
+def test_shrunken_main_effects_promise_nothing():
+    y = target(TRAIN, "poisson", None, 2)
+    model = AdjNet(0.08, family="poisson", ordinal=["o", "p"]).fit(TRAIN, y)
+    assert suggest_interactions(model, TRAIN, y, columns=list(TRAIN))["gain"].max() < 0.002
+
+
+def test_one_huge_claim_promises_little_of_its_score_statistic():
+    y = np.r_[2000, target(TRAIN, "poisson", None, 2)[1:]]
+    model = AdjNet(0.001, family="poisson", ordinal=["o", "p"]).fit(TRAIN, y)
+    cells = TRAIN.assign(y=y, mu=model.predict(TRAIN)).groupby(["f", "g"])[["y", "mu"]].sum()
+    score = ((cells["y"] - cells["mu"]) ** 2 / cells["mu"]).sum()
+    null = len(y) * mean_poisson_deviance(y, np.full(len(y), y.mean()))
+    assert suggest_interactions(model, TRAIN, y)["gain"].max() < 0.1 * score / null
 
 
 def test_only_pairs_that_the_model_uses_and_can_fit():
