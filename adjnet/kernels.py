@@ -227,17 +227,17 @@ def row_loss(
     loss = rising * (1 / (2 - power)) + falling * (1 / (power - 1))
     return loss, rising - falling, rising * (2 - power) + falling * (power - 1), rising
 
-# %% ../nbs/source/11_loops.ipynb #c8ffd4e9
+# %% ../nbs/source/11_loops.ipynb #dd59f0df
 TILE = 128
 
 
 @inner
 def unpack(planes: Ints, recipe: Ints, first: int, count: int, slots: Ints) -> None:
     "Fill `slots[term, row]` for a tile of rows."
-    for plane in range(len(recipe)):
-        out, source = slots[recipe[plane, 0]], planes[plane, first : first + count]
-        multiplier, start = np.uint32(recipe[plane, 1]), np.uint32(recipe[plane, 2])
-        if multiplier == 1:
+    for line in range(len(recipe)):
+        out, source = slots[recipe[line, 1]], planes[recipe[line, 0], first : first + count]
+        multiplier, start = np.uint32(recipe[line, 2]), np.uint32(recipe[line, 3])
+        if start:
             for i in range(count):
                 out[i] = start + source[i]
         else:

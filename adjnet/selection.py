@@ -7,7 +7,7 @@ Docs: https://adjnet.github.io/adjnet/source/selection.html.md"""
 # %% auto #0
 __all__ = ['GAMMAS', 'scores', 'refit', 'relaxed_losses', 'Curve', 'curve', 'Selection', 'table', 'final_fit', 'cross_validate']
 
-# %% ../nbs/source/21_selection.ipynb #e45d8a49
+# %% ../nbs/source/21_selection.ipynb #f03032a9
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from .families import Floats
-from .fitters import FOR_MODEL, FOR_SCORES, Fitter, Run, fitter
+from .fitters import FOR_MODEL, Fitter, Run, fitter, for_scores
 from .path import Descent, checked, grid, held_without_penalty
 from .problem import Problem
 from .runtime import Progress, serial_blas
@@ -79,8 +79,8 @@ def curve(
 ) -> Curve:  # fmt: skip
     "Walk all the folds down one path."
     scale = problem.penalty_scale(scaling)
-    descent = Descent(problem, l1_ratio, scale, FOR_SCORES)
-    refitter = fitter(problem, descent.rates, descent.start, FOR_SCORES) if relax else None
+    descent = Descent(problem, l1_ratio, scale, for_scores(problem))
+    refitter = fitter(problem, descent.rates, descent.start, for_scores(problem)) if relax else None
     values = todo = grid(lams, lam_min_ratio, l1_ratio, descent.first)
     extensible = isinstance(lams, Integral) and lam_min_ratio is None and len(values) > 1
     coefs, losses = [], []
