@@ -8,15 +8,14 @@ Docs: https://adjnet.github.io/adjnet/source/fitters.html.md"""
 __all__ = ['NOTHING_HELD', 'FOR_MODEL', 'FOR_PATH', 'FOR_START', 'MOST_PASSES', 'Fitter', 'Run', 'over_fits', 'GramFitter',
            'Accuracy', 'for_scores', 'extrapolation', 'without_optimum', 'NewtonFitter', 'fitter']
 
-# %% ../nbs/source/19_fitters.ipynb #2fc20782
+# %% ../nbs/source/19_fitters.ipynb #6e2c3481
 from collections.abc import Callable
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from . import solver
-from .core import Age, can_share, choose_core, hessian_price, hessians
+from .core import Age, can_share, choose_core, hessian_price, hessians, pass_time
 from .families import BINOMIAL, GAUSSIAN, Bools, Floats, Ints
 from .problem import Problem
 from .rows import to_coefficients
@@ -83,7 +82,7 @@ class Accuracy(NamedTuple):
     largest: float  # the move of any one coefficient, in η
 
 
-FOR_MODEL, FOR_PATH, FOR_START = Accuracy(1, 10), Accuracy(20, 500), Accuracy(1e-3, 10)
+FOR_MODEL, FOR_PATH, FOR_START = Accuracy(1, 10), Accuracy(8, 1500), Accuracy(1e-3, 10)
 MOST_PASSES = 2000  # for one λ
 
 
@@ -94,12 +93,9 @@ def for_scores(problem: Problem) -> Accuracy:
 
 def extrapolation(known: list[float], lam: float) -> Floats:
     "Weights on the solutions at the `known` λ, newest first, for a guess at the one at `lam`."
-    for count in range(len(known), 1, -1):
-        nodes = known[:count]
-        if len(set(nodes)) == count:
-            weights = [prod((lam - b) / (a - b) for b in nodes if b != a) for a in nodes]
-            if max(map(abs, weights)) < 4:
-                return np.array(weights)
+    if len(known) == 2 and abs(known[0] - lam) < 2 * abs(known[1] - known[0]):
+        ahead = (known[0] - lam) / (known[1] - known[0])
+        return np.array([1 + ahead, -ahead])
     return np.ones(1)
 
 # %% ../nbs/source/19_fitters.ipynb #cd9cd34a
@@ -133,20 +129,24 @@ class NewtonFitter:
         self.walk = solver.Walk(
             rates.copy(), prior.mean[:fits] * problem.movable[:fits], problem.factors,
             reach / yardstick if gaussian else reach, np.where(rules.gap > 0, 1.0 - gaussian, 0.0),
-            core=np.zeros((fits, 0), np.int64), tail=np.zeros((fits, 2, size)), trial=start.copy(),
-            best=np.zeros((fits, 2, size)), solved=np.zeros((fits, 3, 2, size)),
+            core=np.zeros((fits, 0), np.int64), tail=np.zeros((fits, 2, size)),
+            bend=np.zeros((fits, 2, size)), trial=start.copy(),
+            best=np.zeros((fits, 2, size)), solved=np.zeros((fits, 2, 2, size)),
             memory=np.empty((fits, solver.DEPTH, 4, size)),
             products=np.zeros((fits, 3, solver.DEPTH, solver.DEPTH)), notes=np.ones((fits, 8)),
         )  # fmt: skip
-        self.limits = limits = np.empty((fits, 5))
+        self.limits = limits = np.empty((fits, 6))
         limits[:, :1] = max(accuracy.size * problem.tol, 1e-11) * yardstick
         limits[:, 1], limits[:, 2] = accuracy.largest * problem.tol, np.inf if gaussian else 0.01
         loss = np.abs(problem.least / problem.weight) + problem.null_tables[1, :, 0] * (
             not gaussian
         )
         limits[:, 3:4] = 1e-12 * (yardstick**2 + loss[:fits, None])
-        limits[:, 4:] = np.inf if gaussian else 0.05 * yardstick**2
-        self.held_out = np.zeros(fits)
+        limits[:, 4:5] = np.inf if gaussian else 0.05 * yardstick**2
+        self.held_out, self.growth = np.zeros(fits), 1
+        mean = problem.family.mean(problem.null_intercept[0])
+        kappa = 1 - 2 * mean if problem.family.code == BINOMIAL else 3 - 2 * problem.family.power
+        self.walk.bend[:, 1, 1 : problem.layout.starts[-3]] = 0 if gaussian else kappa
 
     def gradients(self) -> Floats:
         "Of each fit's mean loss, at the last solution."
@@ -168,10 +168,12 @@ class NewtonFitter:
     def renew(self, live: Ints, lam: float, trial: Floats, tables: Floats) -> None:
         "Choose the cores, and make their Hessians and the tails' curvatures."
         problem, walk = self.problem, self.walk
-        cores = choose_core(problem, walk.rates[live], lam, trial, tables[0])
+        if self.age and self.age.passes > 10:
+            self.growth *= 2
+        cores = choose_core(problem, walk.rates[live], lam, trial, tables[0], self.growth)
         size = cores.shape[1]
         share = can_share(problem, size) and (self.age is None or self.age.lams > 0)
-        found = hessians(problem, live, trial, cores, share)
+        slopes, found = hessians(problem, live, trial, cores, share)
         self.walk = walk._replace(core=cores)
         self.work = solver.workspace(found, np.take_along_axis(trial, cores, 1))
         if size < problem.layout.size:
@@ -180,7 +182,12 @@ class NewtonFitter:
             walk.tail[:, 0] = moments.mean * centred
             walk.tail[:, 1] = moments.variance * tables[1, :, :1] if centred else tables[2]
             np.put_along_axis(walk.tail, cores[:, None], 0.0, 2)
+            walk.bend[:, 0] = tables[2] - walk.bend[:, 1] * tables[0]
+        base = found.diagonal(0, 1, 2) - np.take_along_axis(walk.bend[:, 1], cores, 1) * slopes
+        np.put_along_axis(walk.bend[:, 0], cores, base, 1)
         walk.notes[:, solver.REMEMBERED] = 0
+        mending = len(live) * (size**3 / 150 + 10 * size**2)  # nanoseconds, roughly
+        self.limits[:, 5] = 0.1 if mending < pass_time(problem, len(live), size) else np.inf
         self.age = Age(hessian_price(problem, len(live), size, can_share(problem, size)))
 
     def in_parallel(self, fits: Ints, function: Callable[[Ints], None]) -> None:
@@ -263,7 +270,7 @@ class NewtonFitter:
             self.walk.solved[~done, 0, 0] = self.walk.trial[~done] = self.walk.best[~done, 0]
         assert self.age
         self.age.next_lam()
-        self.known = [lam, *self.known[: int(__import__("os").environ.get("EX", 2))]]
+        self.known = [lam, *self.known[:1]]
         return Run(self.walk.trial[:, None].copy(), self.held_out[:, None].copy())
 
 

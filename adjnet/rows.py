@@ -17,11 +17,11 @@ from math import prod
 from typing import Any, cast
 
 import numpy as np
-from .planes import Recipe, recipe
 
 from .design import Encoded, Layout, Target
 from .families import GAUSSIAN, Family, Floats, Ints
 from .kernels import TILE, Sparse, add_pairs, follow_links, sweep
+from .planes import Recipe, recipe
 from .runtime import in_threads, thread_count
 
 # %% ../nbs/source/12_rows.ipynb #86713fec
@@ -130,7 +130,7 @@ def group_sums(blocks: Sequence[Block], family: Family, count: int) -> Sums:
     return (sums,)
 
 # %% ../nbs/source/12_rows.ipynb #d792e827
-CELLS = int(__import__("os").environ.get("CELLS", 1024))
+CELLS = 2048  # the most that joined factors may have, so that their tables stay in the cache
 
 
 def aligned(*shape: int) -> Floats:
@@ -168,7 +168,7 @@ def _sweep(
         block.planes, terms.lines, block.dense, layout.starts[-3], block.sparse,
         block.weight, block.total, offset, block.group,
         query.train, query.test, query.effects, used, wanted,
-        np.empty((terms.count, tile), np.uint32), aligned(2, tile, lanes),
+        np.empty((terms.count, tile), np.uint32), aligned(3, tile, lanes),
         losses, sums, by_row,
     )  # fmt: skip
 
@@ -285,10 +285,10 @@ class Rows:
 
     def total(self, function: Callable[..., Sums], jobs: Sequence[tuple[Any, ...]]) -> list[Sums]:
         "For each job, `function(blocks, *job)` summed over all blocks."
-        cuts = 1 if len(jobs) >= 8 else len(self.blocks) if self.layout.size < 2000 else 2
-        cuts = min(
-            cuts, len(self.blocks), int(__import__("os").environ.get("CUTS", 16))
+        worth = self.entries // (
+            1_500_000 + 1000 * self.layout.size
         )  # each cut fills its own tables
+        cuts = min(max(2, worth + worth % 2), len(self.blocks), 1 if len(jobs) >= 8 else 32)
         tasks = [(self.blocks[cut::cuts], *job) for job in jobs for cut in range(cuts)]
         threads = self.threads if len(self.blocks) > 1 else 1
         results = in_threads(lambda task: function(*task), tasks, threads)
