@@ -38,13 +38,15 @@ def choose_core(
 
     tangled = np.zeros(size, bool)
     tangled[starts[-3] : starts[-2]] = tangled[problem.layout.links[:, 0]] = True
+    tangled &= active <= 2 * limit  # a small part of them would only skew the tail's steps
     first = near & (tangled | (lam * (rates[:, L1] + rates[:, L2]) == 0))
     heaviness = problem.prior.mean[0] ** 2 / (
         problem.prior.mean[0] ** 2 + problem.prior.variance[0] + 1e-300
     )
     rank = near * (1 + heaviness) + first * (2 + np.minimum(nearness, 2))
     rank[:, 0] = np.inf
-    room = max(100, int((problem.rows.entries / (2 + fits)) ** 0.5 / 2)) * growth
+    room = max(100, int((problem.rows.entries / (2 + fits)) ** 0.5 / 2))
+    room *= growth if active <= limit else 1
     count = min(limit, 1 + min(near.sum(1).max(), first.sum(1).max() + room), size)
     return np.sort(np.argpartition(-rank, count - 1)[:, :count])
 

@@ -83,7 +83,7 @@ class Accuracy(NamedTuple):
 
 
 FOR_MODEL, FOR_PATH, FOR_START = Accuracy(1, 10), Accuracy(8, 1500), Accuracy(1e-3, 10)
-MOST_PASSES = 2000  # for one λ
+MOST_PASSES = 5000  # for one λ
 
 
 def for_scores(problem: Problem) -> Accuracy:
@@ -119,7 +119,8 @@ class NewtonFitter:
     def __init__(self, problem: Problem, rates: Floats, start: Floats, accuracy: Accuracy) -> None:
         (fits, size), rules, gaussian = start.shape, problem.rules, problem.family.code == GAUSSIAN
         self.problem, self.rates, self.converged = problem, rates, True
-        self.fits, self.start, self.passes = np.arange(fits), start, 0
+        self.fits, self.start = np.arange(fits), start
+        self.passes = self.began = 0  # in all, and when the present λ began
         self.known: list[float] = []
         self.age: Age | None = None
         yardstick, prior = problem.yardstick[:fits, None], problem.prior
@@ -133,7 +134,7 @@ class NewtonFitter:
             bend=np.zeros((fits, 2, size)), trial=start.copy(),
             best=np.zeros((fits, 2, size)), solved=np.zeros((fits, 2, 2, size)),
             memory=np.empty((fits, solver.DEPTH, 4, size)),
-            products=np.zeros((fits, 3, solver.DEPTH, solver.DEPTH)), notes=np.ones((fits, 8)),
+            products=np.zeros((fits, 3, solver.DEPTH, solver.DEPTH)), notes=np.ones((fits, 9)),
         )  # fmt: skip
         self.limits = limits = np.empty((fits, 6))
         limits[:, :1] = max(accuracy.size * problem.tol, 1e-11) * yardstick
@@ -168,8 +169,8 @@ class NewtonFitter:
     def renew(self, live: Ints, lam: float, trial: Floats, tables: Floats) -> None:
         "Choose the cores, and make their Hessians and the tails' curvatures."
         problem, walk = self.problem, self.walk
-        if self.age and self.age.passes > 10:
-            self.growth *= 2
+        if self.passes - self.began > 8:
+            self.growth = min(2 * self.growth, 64)
         cores = choose_core(problem, walk.rates[live], lam, trial, tables[0], self.growth)
         size = cores.shape[1]
         share = can_share(problem, size) and (self.age is None or self.age.lams > 0)
@@ -188,7 +189,9 @@ class NewtonFitter:
         walk.notes[:, solver.REMEMBERED] = 0
         mending = len(live) * (size**3 / 150 + 10 * size**2)  # nanoseconds, roughly
         self.limits[:, 5] = 0.1 if mending < pass_time(problem, len(live), size) else np.inf
-        self.age = Age(hessian_price(problem, len(live), size, can_share(problem, size)))
+        price = hessian_price(problem, len(live), size, can_share(problem, size))
+        patience = (self.passes - self.began) / 2 if size < problem.layout.size else 0
+        self.age = Age(max(price, patience))  # a tail needs time to learn from its steps
 
     def in_parallel(self, fits: Ints, function: Callable[[Ints], None]) -> None:
         work = self.walk.core.shape[1] ** 2 / 2 + 10 * self.problem.layout.size
@@ -252,6 +255,7 @@ class NewtonFitter:
                 return Run(
                     np.full_like(self.start[:, None], np.nan), None, (*hopeless[0].tolist(),)
                 )
+        self.began = self.passes
         self.begin(lam)
         done = np.zeros(len(self.fits), bool)
         for passes in range(MOST_PASSES):
