@@ -61,13 +61,14 @@ def hessians(problem: Problem, fits: Ints, coef: Floats, cores: Ints, share: boo
     "The gradient and Hessian of each of `fits`' mean loss, on its core."
     rows, family, train = problem.rows, problem.family, problem.folds.train[fits]
     if share:
-        _, gradient, hessian = shared_expansion(rows, family, coef[0], train, cores[0])
+        sums = shared_expansion(rows, family, coef[0], train, cores[0])
     else:
-        _, gradient, hessian = map(
-            np.array, zip(*expansions(rows, family, [*zip(coef, train, cores)]))
+        together = np.zeros(train.shape[1], np.int64)
+        sums = np.concatenate(
+            expansions(rows, family, [(*job, together) for job in zip(coef, cores, train)])
         )
-    hessian /= problem.weight[fits, None, None]
-    return gradient / problem.weight[fits, None], hessian
+    weight = problem.weight[fits, None]
+    return sums[:, -1, :-1] / weight, sums[:, :-1, :-1] / weight[:, None]
 
 # %% ../nbs/source/18_core.ipynb #e8e7baba
 def pass_time(problem: Problem, fits: int, size: int) -> float:

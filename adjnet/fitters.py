@@ -54,7 +54,7 @@ class GramFitter:
         self.work = solver.workspace(gram.hessian[:fits] / weight[:, None], start)
         self.work.vectors[:, solver.GRADIENT] = gram.gradients(start) / weight
         self.levels = problem.prior.mean[:fits] * problem.movable[:fits]
-        self.stride = max(1, int(2e10 / fits / size**3), int(5e7 / fits / size**2))
+        self.stride = max(1, int(1e11 / fits / size**3), int(5e7 / fits / size**2))
 
     def gradients(self) -> Floats:
         "Of each fit's mean loss, at the last solution."
@@ -63,7 +63,8 @@ class GramFitter:
     def run(self, lams: Floats, held: Bools | None = None) -> Run:
         problem, (fits, _, size) = self.problem, self.rates.shape
         coefs, each = np.empty((fits, len(lams), size)), np.tile(lams, (fits, 1))
-        marks, precision = NOTHING_HELD if held is None else held, problem.yardstick * 1e-10
+        precision = 1e-10 * problem.yardstick + 1e-14 * np.abs(problem.null_intercept)
+        marks = NOTHING_HELD if held is None else held
 
         def solve(share: Ints) -> bool:
             return solver.solve_paths(

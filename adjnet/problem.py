@@ -22,14 +22,21 @@ from .runtime import serial_blas
 from .scaling import STEP_ERROR, Moments, adjusted_scale, standard_errors, units
 
 # %% ../nbs/source/17_problem.ipynb #955b2c49
-def shared_expansion(rows: Rows, family: Family, coef: Floats, shares: Floats, slots: Ints) -> Sums:
-    "Around `coef`, the loss, gradient and Hessian on `slots` for each row of `shares` (× group)."
-    by_group = shares.shape[1] <= len(shares)
-    parts = np.eye(shares.shape[1]) if by_group else shares
-    sums = [*map(np.array, zip(*expansions(rows, family, [(coef, part, slots) for part in parts])))]
-    if by_group:
-        sums = [(shares @ a.reshape(len(a), -1)).reshape(len(shares), *a.shape[1:]) for a in sums]
-    return sums[0][:, 0], sums[1], sums[2]
+def shared_expansion(
+    rows: Rows, family: Family, coef: Floats, shares: Floats, slots: Ints
+) -> Floats:
+    "`expansions` around `coef` on `slots`, for each row of `shares` (× group)."
+    count = shares.shape[1]
+    if count > len(shares):
+        jobs = [(coef, slots, share, np.zeros(count, np.int64)) for share in shares]
+        return np.concatenate(expansions(rows, family, jobs))
+    at_once = max(1, 2_000_000 // len(slots) ** 2)  # groups, so that a job's matrices stay small
+    job, target = np.divmod(np.arange(count), at_once)
+    jobs = [(coef, slots, 1.0 * (job == k), target * (job == k)) for k in range(job[-1] + 1)]
+    by_group = np.concatenate(expansions(rows, family, jobs))
+    if shares.size == 1:
+        return np.multiply(by_group, shares, out=by_group)
+    return (shares @ by_group.reshape(count, -1)).reshape(len(shares), *by_group.shape[1:])
 
 # %% ../nbs/source/17_problem.ipynb #e7c6a27b
 HESSIAN_BYTES = 200e6  # for a batch's Hessians; their factors take as much again
@@ -79,7 +86,7 @@ def first_guess(family: Family, weight: Floats, total: Floats, offset: Floats) -
             fit = int(extreme.argmax())
             cure = "Use fewer or stratified folds." if fit else "Check y, or use more rows."
             raise ValueError(
-                f"y is {mean[fit]:.0f} throughout{where_fit(fit)}, "
+                f"y is {abs(mean[fit]):.0f} throughout{where_fit(fit)}, "
                 f"so a {family.name} model has no finite intercept. {cure}"
             )
     return family.link(mean) - offset / weight
@@ -112,7 +119,7 @@ class LevelSums:
     observed: Floats  # Σwy
     fitted: Floats  # Σwμ
     slope: Floats  # of the loss, in η
-    information: Floats  # expected curvature
+    information: Floats  # Σhx², for the expected curvature h
     deviance: float  # weighted mean
     null_deviance: float
 
@@ -134,7 +141,7 @@ class Problem:
         self.null_intercept = first_guess(family, self.weight, total, offset)
 
         size = self.layout.size
-        narrow = size <= min(core_limit(self.count), max(400, rows.count))
+        narrow = size <= core_limit(self.count) and size**2 <= max(400**2, 2 * rows.entries)
         self.grams: tuple[Quadratics, Quadratics] | None = None  # training and held-out
         if family.code == GAUSSIAN and narrow:
             loss, tables = self._from_grams()
@@ -163,11 +170,10 @@ class Problem:
         shares = np.vstack([self.folds.train, self.folds.test]) if count > 1 else self.folds.train
         with serial_blas():
             sums = shared_expansion(self.rows, self.family, origin, shares, np.arange(len(origin)))
-        loss, gradient, hessian = (a[:count] for a in sums)
-        self.grams = (
-            Quadratics(origin, loss, gradient, hessian),
-            Quadratics(origin, *(a[count:] for a in sums)),
-        )
+        parts = sums[:, -1, -1], sums[:, -1, :-1], sums[:, :-1, :-1]
+        loss, gradient, hessian = (part[:count] for part in parts)
+        held_out = Quadratics(origin, *(part[count:] for part in parts))
+        self.grams = Quadratics(origin, loss, gradient, hessian), held_out
         shift = -gradient[:, :1] / hessian[:, 0, :1]
         tables = gradient + shift * hessian[:, 0], hessian[:, 0], hessian.diagonal(0, 1, 2)
         return loss + (shift * gradient[:, :1])[:, 0] / 2, np.array(tables)
@@ -244,12 +250,13 @@ def review(problem: Problem, coef: Floats) -> LevelSums:
     if problem.grams and not (len(problem.layout.links) or problem.rows.has_offset):
         gram = problem.grams[0]
         weight, [slope] = gram.hessian[0, 0].copy(), gram.gradients(coef[None])
+        squares = gram.hessian[0].diagonal().copy()
         observed = gram.origin[0] * weight - gram.gradient[0]
         deviance = max(0.0, 2 * gram.losses(coef[None, None]).item() / problem.weight[0])
-        return LevelSums(weight, observed, observed + slope, slope, weight, deviance, null)
+        return LevelSums(weight, observed, observed + slope, slope, squares, deviance, null)
     observed, weight, _ = problem.by_level[:, 0].copy()
     losses, tables = problem.sweep(coef[None], first, linked=False, tables=3, expected=True)
-    slope, information, _ = tables[:, 0]
+    slope, _, information = tables[:, 0]
     excess = slope
     if problem.family.log_link and problem.family.power != 1:
         excess = problem.sweep(coef[None], first, family=get_family("poisson"), linked=False)[1][

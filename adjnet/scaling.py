@@ -47,5 +47,5 @@ def adjusted_scale(unit: Floats, errors: Floats, counted: Bools) -> Floats:
     "Units times relative standard errors. The mean is over the first fit's `counted` columns."
     return unit * errors / (errors[0, counted].mean() if counted.any() else 1.0)
 
-# %% ../nbs/source/13_scaling.ipynb #6dfa2746
-STEP_ERROR = 2.0  # 1 / √(½ · ½)
+# %% ../nbs/source/13_scaling.ipynb #f0dc3cca
+STEP_ERROR = 2.0

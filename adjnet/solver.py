@@ -241,7 +241,7 @@ def solve(work: Workspace, fit: int, lam: float, precision: float) -> bool:
             else:
                 best = shrink(x[j], gradient[j], hessian[j, j], rates, lam, j)
                 gain = (best - x[j]) * (best - x[j]) * (hessian[j, j] + lam * rates[L2, j])
-                if gain <= precision * precision:
+                if gain <= precision * precision or abs(best - x[j]) < 1e-14 * abs(best):
                     continue
             if best != x[j]:
                 add_multiple(gradient, best - x[j], hessian[j], START, len(x))

@@ -124,13 +124,24 @@ def test_lists_choose_the_best_of_the_single_searches(family):
 def test_relaxed_scores_and_final_fit(family):
     objective = policy_objective(family, scaling="standardize")
     lams = some_lams(objective, [0.6, 0.35, 0.2])
-    model = fitted(AdjNetCV, objective, lams=lams, cv=FOLDS, relax=True)
+    folds = FOLDS[:3] if family == "binomial" else FOLDS  # the next test has the fourth
+    model = fitted(AdjNetCV, objective, lams=lams, cv=folds, relax=True)
     results = model.cv_results_
     assert sorted(results["gamma"]) == sorted(GAMMAS * len(lams))
-    assert_scores_match_the_loop(model, objective, FOLDS)
+    assert_scores_match_the_loop(model, objective, folds)
     best = results.loc[results["deviance"].idxmin()]
     assert (model.lam_, model.gamma_) == (best["lam"], best["gamma"])
     assert_predicts(model, objective, *solution(objective, model.lam_, model.gamma_))
+
+
+def test_a_relaxed_fit_that_is_infinite_in_a_fold_is_passed_over():
+    objective = policy_objective("binomial", scaling="standardize")
+    lams, train = some_lams(objective, [0.6, 0.35]), objective.on_rows(FOLDS[3][0])
+    assert np.abs(solution(train, lams[0], gamma=0)[1]).max() > 30  # a level with one outcome
+    model = fitted(AdjNetCV, objective, lams=lams, cv=FOLDS, relax=True)
+    results = model.cv_results_
+    assert np.array_equal(results["deviance"].isna(), results["gamma"] < 1)
+    assert model.gamma_ == 1
 
 
 @pytest.mark.parametrize("family", ["gaussian", "poisson", "binomial"])

@@ -116,6 +116,30 @@ def test_more_columns_than_rows(family, l1_ratio):
     optimal_path(random_objective(numbered(X), effects, family, rng, l1_ratio=l1_ratio), X)
 
 
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
+@pytest.mark.parametrize("l1_ratio", [0.5, 1])
+@pytest.mark.parametrize("kind", ["dense", "sparse"])
+def test_screened_paths(family, l1_ratio, kind):
+    rng = np.random.default_rng(5)
+    X = rng.normal(size=(120, 2500)) + rng.normal(size=(120, 1))
+    if kind == "sparse":
+        X *= rng.random(X.shape) < 0.2
+    effects = np.r_[0.6, -0.6, 0.4, -0.4, np.zeros(2496)]
+    settings = {"penalty_factor": {"x7": 0}, "bounds": {"x1": (0, 1), "x2": (-1, 0.1)}}
+    objective = random_objective(numbered(X), effects, family, rng, l1_ratio=l1_ratio, **settings)
+    given = sparse.csr_array(X) if kind == "sparse" else X
+    lams, coefs = optimal_path(objective, given)
+    model = model_for(objective, lam=lams[15])
+    model.fit(given, objective.y, objective.weight, offset=objective.offset)
+    np.testing.assert_allclose(model.coef_, coefs[15], atol=1e-3)
+
+
+def test_a_constant_target_with_collinear_columns_converges():
+    objective = policy_objective("gaussian")
+    model = AdjNet().fit(objective.columns, np.full(len(objective.y), 0.1), objective.weight)
+    assert not model.coef_.any() and model.intercept_ == pytest.approx(0.1)
+
+
 @every_family
 @pytest.mark.parametrize("l1_ratio", [0.5, 1])
 def test_sparse_columns(family, l1_ratio):
