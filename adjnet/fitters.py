@@ -8,14 +8,14 @@ Docs: https://adjnet.github.io/adjnet/source/fitters.html.md"""
 __all__ = ['NOTHING_HELD', 'FOR_MODEL', 'FOR_PATH', 'FOR_START', 'MOST_PASSES', 'Fitter', 'Run', 'over_fits', 'GramFitter',
            'Accuracy', 'for_scores', 'extrapolation', 'without_optimum', 'NewtonFitter', 'fitter']
 
-# %% ../nbs/source/19_fitters.ipynb #6e2c3481
+# %% ../nbs/source/19_fitters.ipynb #372c034a
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from . import solver
-from .core import Age, can_share, choose_core, hessian_price, hessians, pass_time
+from .core import Age, all_core, can_share, choose_core, hessian_price, hessians, pass_time
 from .families import BINOMIAL, GAUSSIAN, Bools, Floats, Ints
 from .problem import Problem
 from .rows import to_coefficients
@@ -157,7 +157,7 @@ class NewtonFitter:
     def evaluate(self, live: Ints, renew: bool, lam: float) -> tuple[Floats, Floats]:
         "Pass over the rows for the mean losses and gradients. If `renew`, make new Hessians too."
         problem, trial = self.problem, self.walk.trial[live]
-        with_tail = renew and self.walk.core.shape[1] < problem.layout.size
+        with_tail = renew and not all_core(problem)
         losses, tables = problem.sweep(trial, live, tables=3 if with_tail else 1)
         weight = problem.weight[live]
         tables /= weight[:, None]

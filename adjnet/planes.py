@@ -33,7 +33,7 @@ class Recipe(NamedTuple):
     "How to make slots from planes."
 
     lines: Ints  # plane, term, multiplier, and the term's first slot if this is its first line
-    count: int  # terms
+    terms: int
     cells: int  # slots that are added for joined factors
     links: Ints  # (cell, level)
 

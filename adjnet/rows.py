@@ -131,7 +131,7 @@ class Query:
 
 
 def _sweep(
-    block: Block, query: Query, terms: Recipe, used: Ints,
+    block: Block, query: Query, joined: Recipe, used: Ints,
     losses: Floats, sums: Floats, by_row: Floats,
 ) -> None:  # fmt: skip
     layout, family, lanes = block.layout, query.family, query.effects.shape[1]
@@ -140,10 +140,10 @@ def _sweep(
     tile = TILE if len(wanted) < 16 else 8 * TILE  # long runs of each column stream better
     sweep(
         (0,) * lanes, family.code, family.power, query.expected,
-        block.planes, terms.lines, block.dense, layout.starts[-3], block.sparse,
+        block.planes, joined.lines, block.dense, layout.starts[-3], block.sparse,
         block.weight, block.total, offset, block.group,
         query.train, query.test, query.effects, used, wanted,
-        np.empty((terms.count, tile), np.uint32), aligned(3, tile, lanes),
+        np.empty((joined.terms, tile), np.uint32), aligned(3, tile, lanes),
         losses, sums, by_row,
     )  # fmt: skip
 
@@ -154,17 +154,17 @@ def lane_sums(blocks: Sequence[Block], query: Query) -> Sums:
     dense = query.effects[layout.starts[-3] : layout.starts[-2]]
     used = (np.abs(dense) @ np.ones(lanes)).nonzero()[0]
     count = sum(len(block.weight) for block in blocks)
-    terms = recipe(layout.levels, size, min(1 << (count // 64).bit_length() >> 1, CELLS))
-    if terms.cells:
-        joined = aligned(size + terms.cells, lanes)
-        joined[:size] = query.effects
-        follow_links(terms.links, joined, False)
-        query = replace(query, effects=joined)
+    joined = recipe(layout.levels, size, min(1 << (count // 64).bit_length() >> 1, CELLS))
+    if joined.cells:
+        table = aligned(size + joined.cells, lanes)
+        table[:size] = query.effects
+        follow_links(joined.links, table, False)
+        query = replace(query, effects=table)
     losses, sums = np.zeros((3, lanes)), aligned(query.tables, *query.effects.shape)
     for block in blocks:
-        _sweep(block, query, terms, used, losses, sums, NO_TABLES)
-    for table in sums if terms.cells else ():
-        follow_links(terms.links, table, True)
+        _sweep(block, query, joined, used, losses, sums, NO_TABLES)
+    for table in sums if joined.cells else ():
+        follow_links(joined.links, table, True)
     return losses, sums[:, :size]
 
 # %% ../nbs/source/12_rows.ipynb #1f494785
@@ -178,17 +178,17 @@ def curvature_sums(
 ) -> Sums:
     "Half-filled matrices, as `add_pairs` makes them."
     layout = blocks[0].layout
-    start, terms = layout.starts[-3], recipe(layout.levels)
+    start, joined = layout.starts[-3], recipe(layout.levels)
     low, high = slots.searchsorted(layout.starts[-3:-1])
     position = np.full(layout.size, -1, np.int32)
     position[slots] = np.arange(len(slots))
     query = Query(family, effects[:, None].copy(), share[:, None].copy(), share[:, None].copy())
     used, many = effects[start : layout.starts[-2]].nonzero()[0], high - low > 12
     halves, room = np.zeros((target.max() + 1, len(slots) + 1, len(slots) + 1)), layout.size + 1
-    scratch = np.empty((terms.count, TILE), np.uint32), np.empty(room, np.uint32), np.empty(room)
+    scratch = np.empty((joined.terms, TILE), np.uint32), np.empty(room, np.uint32), np.empty(room)
     for block in blocks:
         by_row = np.empty((3, len(block.weight), 1))
-        _sweep(block, query, terms, used, np.zeros((3, 1)), NO_TABLES, by_row)
+        _sweep(block, query, joined, used, np.zeros((3, 1)), NO_TABLES, by_row)
         dense = (
             block.dense
             if high - low == layout.n_dense
@@ -196,7 +196,7 @@ def curvature_sums(
         )
         beside = _plain(dense.T) if many and (layout.levels or layout.n_sparse) else dense[:0]
         add_pairs(
-            block.planes, terms.lines, block.sparse, dense[:0] if many else dense, beside, low,
+            block.planes, joined.lines, block.sparse, dense[:0] if many else dense, beside, low,
             position, by_row, block.group, share, target, *scratch, halves,
         )  # fmt: skip
         for at, half in enumerate(halves) if many else ():

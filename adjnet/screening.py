@@ -53,13 +53,13 @@ def narrowed(problem: Problem, slots: Ints) -> Problem:
         return replace(block, layout=layout, dense=dense, sparse=sparse)
 
     blocks = list(in_threads(narrow, rows.blocks, rows.threads))
-    by_slot = rules.lower, rules.upper, rules.penalty_factor, rules.gap, rules.step
-    lower, upper, penalty_factor, gap, step = (array[slots] for array in by_slot)
-    return Problem(
-        Rows(layout, blocks, rows.count, sum(b.entries for b in blocks), rows.has_offset, rows.threads),
-        Rules(lower, upper, penalty_factor, gap, step > 0, rules.full, lambda at: rules.name(int(slots[at]))),
-        problem.family, problem.folds, problem.tol,
+    entries = sum(block.entries for block in blocks)
+    kept = Rules(
+        rules.lower[slots], rules.upper[slots], rules.penalty_factor[slots], rules.gap[slots],
+        rules.step[slots], rules.full, lambda at: rules.name(int(slots[at])),
     )  # fmt: skip
+    few = replace(rows, layout=layout, blocks=blocks, entries=entries)
+    return Problem(few, kept, problem.family, problem.folds, problem.tol)
 
 # %% ../nbs/source/20_screening.ipynb #e68a92b7
 def worth_screening(problem: Problem) -> bool:

@@ -491,7 +491,7 @@ def advance(
     """Finish the `chosen` ones of `fits`, or set their next trials.
 
     A fit's `limits` are the size, largest move and largest unpenalized move of a last step,
-    the rises in the objective that count as rounding and as a wild trial, and the curvatures' slack.
+    the rises in the objective that count as rounding and as wild, and the curvatures' slack.
     """
     for at in chosen:
         fit = fits[at]
