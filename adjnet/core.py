@@ -7,13 +7,13 @@ Docs: https://adjnet.github.io/adjnet/source/core.html.md"""
 # %% auto #0
 __all__ = ['all_core', 'choose_core', 'can_share', 'hessians', 'pass_time', 'hessian_price', 'Age']
 
-# %% ../nbs/source/18_core.ipynb #de846904
+# %% ../nbs/source/18_core.ipynb #2f616d83
 from dataclasses import dataclass
 
 import numpy as np
 
 from .families import GAUSSIAN, Floats, Ints
-from .problem import Problem, core_limit, shared_expansion
+from .problem import FEW_GROUPS, Problem, core_limit, shared_expansion
 from .rows import Sums, expansions
 from .solver import L1, L2, LOWER, UPPER
 
@@ -61,7 +61,10 @@ def can_share(problem: Problem, size: int) -> bool:
 def hessians(problem: Problem, fits: Ints, coef: Floats, cores: Ints, share: bool) -> Sums:
     "The gradient and Hessian of each of `fits`' mean loss, on its core."
     rows, family, train = problem.rows, problem.family, problem.folds.train[fits]
-    if share:
+    if share and train.shape[1] > max(len(fits), FEW_GROUPS):  # as in a bootstrap: borrow the first
+        sums = shared_expansion(rows, family, coef[0], train[:1], cores[0])
+        sums = sums * (problem.weight[fits] / problem.weight[0])[:, None, None]
+    elif share:
         sums = shared_expansion(rows, family, coef[0], train, cores[0])
     else:
         together = np.zeros(train.shape[1], np.int64)
@@ -97,6 +100,7 @@ class Age:
     "What has been spent since the Hessians were made, in passes."
 
     spent: float  # their price, and the passes for earlier λ
+    again: float  # the price of a second set for the same λ, which fits do not share
     lams: int = 0
     passes: int = 0  # for the present λ
 
@@ -105,4 +109,6 @@ class Age:
 
     @property
     def overdue(self) -> bool:
-        return self.passes >= 1 and self.passes + 1 > self.spent / max(1, self.lams)
+        return self.passes >= 1 and self.passes + 1 > (
+            self.spent / self.lams if self.lams else self.again
+        )

@@ -190,9 +190,13 @@ class NewtonFitter:
         walk.notes[:, solver.REMEMBERED] = 0
         mending = len(live) * (size**3 / 150 + 10 * size**2)  # nanoseconds, roughly
         self.limits[:, 5] = 0.1 if mending < pass_time(problem, len(live), size) else np.inf
-        price = hessian_price(problem, len(live), size, can_share(problem, size))
+        prices = [
+            hessian_price(problem, len(live), size, s) for s in (can_share(problem, size), False)
+        ]
         patience = (self.passes - self.began) / 2 if size < problem.layout.size else 0
-        self.age = Age(max(price, patience))  # a tail needs time to learn from its steps
+        self.age = Age(
+            max(prices[0], patience), max(prices[1], patience)
+        )  # a tail needs time to learn from its steps
 
     def in_parallel(self, fits: Ints, function: Callable[[Ints], None]) -> None:
         work = self.walk.core.shape[1] ** 2 / 2 + 10 * self.problem.layout.size
