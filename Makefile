@@ -14,10 +14,10 @@ override ADJNET_DATA := $(shell cd "$(ADJNET_DATA)" 2>/dev/null && pwd)
 export ADJNET_DATA
 RUN_NOTEBOOKS := "$(BIN)/nbdev-test" $(if $(ADJNET_DATA),--flags realdata)
 
-.PHONY: help demo test lab lint export outputs docs bench
+.PHONY: help demo test lab lint export outputs docs bench bench-dask
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-9s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-10s %s\n", $$1, $$2}'
 
 demo: $(RUNTIME) ## fit a cross-validated Poisson model to real data
 	"$(BIN)/python" -m adjnet
@@ -56,6 +56,9 @@ docs: ## build the site in _docs/
 bench: $(DEV) ## race adjnet against glmnet, glum and others
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check "glum>=3.4" "skglm>=0.5"
 	"$(BIN)/python" -m benchmarks $(ARGS)
+
+bench-dask: $(DEV) ## time a fit to 50 million rows on a local Dask cluster
+	"$(BIN)/python" -m benchmarks.cluster $(ARGS)
 
 $(RUNTIME): settings.ini setup.py pyproject.toml
 	$(PYTHON) -m venv "$(VENV)"

@@ -43,6 +43,7 @@ def test_each_family_fits_predicts_and_scores_as_in_memory(family):
     model = quick(family=family, **RICH).fit(*lazy_rows, **lazy_beside)
     assert np.count_nonzero(model.path_.coefs[-1]) > 10
     assert_same(model, expected)
+    pd.testing.assert_frame_equal(model.rating_table(), expected.rating_table(), rtol=1e-6)
     predicted = model.predict(lazy, **lazy_beside).compute()
     assert predicted.index.equals(POLICIES.index)
     np.testing.assert_allclose(predicted, expected.predict(POLICIES, **beside), 1e-6, 1e-9)

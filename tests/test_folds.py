@@ -33,6 +33,16 @@ def test_a_group_stays_in_one_fold_in_any_order_of_rows():
     assert np.array_equal(folds_of(5, groups=labels[::-1])[0], group[::-1])
 
 
+@pytest.mark.parametrize("count", [50, 30_000])
+def test_groups_are_balanced_seeded_and_alike_as_integers_and_floats(count):
+    labels = np.arange(60_000) % count * 10
+    group, _ = folds_of(5, 60_000, labels)
+    assert np.array_equal(group, np.tile(group[:count], 60_000 // count))
+    np.testing.assert_allclose(np.bincount(group), 12_000, rtol=0.05)
+    assert np.array_equal(group, folds_of(5, 60_000, labels.astype(float))[0])
+    assert np.mean(group == folds_of(5, 60_000, labels, seed=1)[0]) < 0.5
+
+
 @pytest.mark.parametrize(
     "cv",
     [
