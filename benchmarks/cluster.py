@@ -86,10 +86,14 @@ def peak_bytes() -> int:
 
 def on_cluster(client: Any, files: list[Path]) -> tuple[Any, Figures]:
     pids = client.run(os.getpid)
+    client.run(lambda dask_worker: dask_worker.transfer_incoming_log.clear())
     with watched() as passes:
         model, seconds = fit(dd.read_parquet(files))
     spilled = client.run(
         lambda dask_worker: dask_worker.data.cumulative_metrics.get(("disk-write", "bytes"), 0)
+    )
+    fetched = client.run(
+        lambda dask_worker: sum(entry["total"] for entry in dask_worker.transfer_incoming_log)
     )
     moved = [one["bytes"] for one in passes]
     return model, {
@@ -99,6 +103,7 @@ def on_cluster(client: Any, files: list[Path]) -> tuple[Any, Figures]:
         "seconds_in_passes": sum(one["seconds"] for one in passes),
         "median_pass_bytes": float(np.median(moved)),
         "largest_pass_bytes": max(moved),
+        "between_workers_bytes": sum(fetched.values()),
         "encoded_bytes": passes[0]["held"],
         "worker_peak_bytes": sum(client.run(peak_bytes).values()),
         "client_peak_bytes": peak_bytes(),
@@ -110,7 +115,7 @@ def on_cluster(client: Any, files: list[Path]) -> tuple[Any, Figures]:
 def hundred_tasks() -> Figures:
     """A pass that is cut into 100 tasks, with next to no rows in them."""
     table = dd.from_pandas(motor_portfolio(50_000).drop(columns="amount"), 100)
-    with patch.object(cluster, "SHARE_BYTES", 1), watched() as passes:
+    with patch.object(cluster, "turns", lambda *_: 100), watched() as passes:
         fit(table, lams=3, lam_min_ratio=0.5)
     return {key: float(np.median([one[key] for one in passes])) for key in ("seconds", "bytes")}
 

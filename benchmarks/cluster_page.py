@@ -33,6 +33,7 @@ def section(run: dict[str, Any]) -> str:
         "Time in those passes": lambda fit: f"{figures(fit['seconds_in_passes'])} s",
         "Bytes moved in a pass, median": lambda fit: _size(fit["median_pass_bytes"]),
         "Bytes moved in a pass, most": lambda fit: _size(fit["largest_pass_bytes"]),
+        "Sent between workers, in the whole fit": lambda fit: _size(fit["between_workers_bytes"]),
         "Encoded rows": lambda fit: _size(fit["encoded_bytes"]),
         "Peak memory, all workers": lambda fit: _size(fit["worker_peak_bytes"]),
         "Peak memory, client and scheduler": lambda fit: _size(fit["client_peak_bytes"]),
@@ -57,7 +58,7 @@ As categoricals they would take {_size(run["categorical_bytes"])}.
 
 {table}
 
-Bytes moved are all the traffic on the loopback interface, the scheduler's included.
+Bytes moved in a pass are all the traffic on the loopback interface, the scheduler's included.
 
 In memory, on as many threads, {_millions(small)} take {figures(memory["reading"])} s to read and {figures(memory["seconds"])} s to fit.
 Dask takes **{overhead:.2f}×** as long as both, and {small["seconds"] / memory["seconds"]:.2f}× as long as the fit alone. The target of at most

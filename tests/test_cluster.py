@@ -11,7 +11,7 @@ import pytest
 from books import PREDICTORS, RICH, assert_same, book
 from distributed import Client, LocalCluster
 
-from adjnet import AdjNetCV, cluster
+from adjnet import AdjNetCV
 from adjnet.cluster import ClusterRows
 
 POLICIES = book(20_000)[[*PREDICTORS, "exposure", "claims"]]
@@ -77,8 +77,17 @@ def test_a_gaussian_cv_takes_a_few_passes_however_many_lambdas(lazy, before_each
     assert 1 <= len(passes) <= 4
 
 
-def test_many_shares_are_added_on_the_workers(lazy, monkeypatch):
-    monkeypatch.setattr(cluster, "SHARE_BYTES", 1)
+def test_rows_that_were_spilled_are_summed_in_small_shares(client, lazy, before_each_pass):
+    def spill(dask_worker):
+        while dask_worker.data.fast:
+            dask_worker.data.evict()
+
+    def squeeze(rows):
+        rows.memory = rows.piece_bytes
+        client.run(spill)
+        assert len(rows.shares()) == 12  # enough to be added up on the workers
+
+    before_each_pass(squeeze)
     assert_same(fit(lazy, lams=3), fit(POLICIES, lams=3))
 
 
