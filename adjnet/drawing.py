@@ -82,6 +82,8 @@ def weight_bars(ax: Axes, weight: Any) -> None:
     behind.grid(False)
     behind.spines[:].set_visible(False)
     low, high = ax.get_ylim()
+    if high - low < 1e-6 * abs(high):  # rounding is not worth magnifying
+        low, high = low - abs(high) / 10, high + abs(high) / 10
     ax.set(xlim=(-0.7, len(weight) - 0.3), ylim=(low - (high - low) / 3, high))
     ax.set_yticks(
         [

@@ -65,8 +65,8 @@ def _lam_axis(ax: Axes, lams: Any) -> None:
         ax.set_xscale("log")
     else:
         ax.set_xscale("symlog", linthresh=lams[lams > 0].min(initial=1))
-    if lams.min() < lams.max():
-        ax.set_xlim(lams.max(), lams.min())
+    low, high = lams.min(), lams.max()
+    ax.set_xlim((high, low) if low < high else (2 * high or 1, low / 2))
     ax.set_xlabel("λ")
 
 
@@ -132,8 +132,10 @@ def cv_curve(model: AdjNetCV, *, ax: Axes | None = None) -> Axes:
 
 # %% ../nbs/source/55_plots.ipynb #4f95cde3
 def _heat(ax: Axes | None, pair: Block, values: Any) -> Axes:
-    "An interaction's cells."
-    grid = values.to_numpy().reshape(len(pair.axes[0].levels), -1).T
+    "An interaction's cells, with the side that has more levels along the bottom."
+    grid, sides = values.to_numpy().reshape(len(pair.axes[0].levels), -1).T, pair.axes
+    if grid.shape[0] > grid.shape[1]:
+        grid, sides = grid.T, sides[::-1]
     ax, norm = axes(ax, grid.shape[1]), CenteredNorm()
     if values.name != "coefficient":
         most = max(grid.max(), 1 / grid.min(), 1.001)
@@ -144,7 +146,7 @@ def _heat(ax: Axes | None, pair: Block, values: Any) -> Axes:
         grid, cmap="vlag", norm=norm, cbar_kws=bar, xticklabels=False, yticklabels=False, ax=ax
     )
     ax.collections[-1].colorbar.minorticks_off()  # type: ignore[union-attr]
-    for side, along in zip(pair.axes, "xy"):
+    for side, along in zip(sides, "xy"):
         label_levels(ax, side.levels, side.name, 0.5, along)
     return ax
 

@@ -64,7 +64,7 @@ def penalty(model: Any) -> tuple[float, float, float]:
 def refitted(model: Model, rows: Rows, rules: Rules, counts: Floats) -> Floats:
     "The coefficients (sample × slot) at the model's λ and penalty scales."
     lam, l1_ratio, gamma = penalty(model)
-    problem = Problem(rows, rules, model.family_, Folds(counts, counts), model.tol)
+    problem = Problem(rows, rules, model.family_, Folds(counts, 0 * counts), model.tol)
     rates = problem.rates(l1_ratio, np.tile(model.penalty_scale_, (len(counts), 1)))
     start = np.where(problem.movable, model.slot_coef_, problem.rest)
     held = None if lam else held_without_penalty(problem, np.ones_like(start[:, None], bool))
