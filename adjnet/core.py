@@ -7,25 +7,34 @@ Docs: https://adjnet.github.io/adjnet/source/core.html.md"""
 # %% auto #0
 __all__ = ['all_core', 'choose_core', 'can_share', 'hessians', 'pass_time', 'hessian_price', 'Age']
 
-# %% ../nbs/source/18_core.ipynb #2f616d83
+# %% ../nbs/source/18_core.ipynb #c66d4316
 from dataclasses import dataclass
 
 import numpy as np
 
-from .families import GAUSSIAN, Floats, Ints
+from .families import Floats, Ints
 from .problem import FEW_GROUPS, Problem, core_limit, shared_expansion
 from .rows import Sums, expansions
 from .solver import L1, L2, LOWER, UPPER
 
 # %% ../nbs/source/18_core.ipynb #77e39c6b
 def all_core(problem: Problem) -> bool:
-    return problem.layout.size <= min(400, core_limit(problem.count))
+    "Whether a full Hessian on every slot costs little beside a pass over the rows."
+    size, steps = problem.layout.size, len(problem.layout.links) > 0
+    cheap = size <= 400 or size**2 <= problem.rows.entries / (1 if steps else 4)
+    return cheap and size <= core_limit(problem.count)
 
 
 def choose_core(
-    problem: Problem, rates: Floats, lam: float, coef: Floats, gradient: Floats, growth: int
+    problem: Problem,
+    rates: Floats,
+    lam: float,
+    coef: Floats,
+    gradient: Floats,
+    growth: int,
+    alike: bool,
 ) -> Ints:
-    "For each fit, the sorted slots of its core. All fits get the same number."
+    "For each fit, the sorted slots of its core. All get as many, and if `alike` try for the same."
     (fits, size), starts = coef.shape, problem.layout.starts
     limit = core_limit(problem.count)
     if all_core(problem):
@@ -49,13 +58,15 @@ def choose_core(
     room = max(100, int((problem.rows.entries / (2 + fits)) ** 0.5 / 2))
     room *= growth if active <= limit else 1
     count = min(limit, 1 + min(near.sum(1).max(), first.sum(1).max() + room), size)
+    if alike and can_share(problem, count):
+        count = min(limit, 1 + min(near.any(0).sum(), first.any(0).sum() + room), size)
+        rank = np.broadcast_to(rank.max(0), rank.shape)
     return np.sort(np.argpartition(-rank, count - 1)[:, :count])
 
 # %% ../nbs/source/18_core.ipynb #da4f1584
 def can_share(problem: Problem, size: int) -> bool:
     "Whether one point will do for the Hessians of all fits, with cores of `size` slots."
-    same_core = size == problem.layout.size
-    return same_core and (problem.family.code == GAUSSIAN or problem.rows.count >= 100 * size)
+    return problem.rows.count >= 100 * size
 
 
 def hessians(problem: Problem, fits: Ints, coef: Floats, cores: Ints, share: bool) -> Sums:

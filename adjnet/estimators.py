@@ -84,7 +84,9 @@ def _read_lams(lams: Any, lam_min_ratio: Any) -> Any:
     if is_count(lams, 1):
         return int(lams)
     values = list(lams) if is_list(lams) else []
-    check(values and all(map(is_number, values)), "lams", lams, "a count, or a list of λ ≥ 0")
+    floats = isinstance(lams, np.ndarray) and lams.dtype == float and lams.ndim == 1 and values
+    checked = [lams.min(), lams.max()] if floats else values
+    check(values and all(map(is_number, checked)), "lams", lams, "a count, or a list of λ ≥ 0")
     return np.unique(np.array(values, float))[::-1].copy()
 
 # %% ../nbs/source/31_estimators.ipynb #34ccb7c6

@@ -30,6 +30,10 @@ class Run(NamedTuple):
     held_out: Floats | None = None  # fit × λ losses, if they came at no cost
     infinite: tuple[int, int] | None = None  # a fit and a slot that has no finite estimate
 
+    def scored(self, problem: Problem) -> Floats:
+        "The held-out losses."
+        return problem.held_out_losses(self.coefs) if self.held_out is None else self.held_out
+
 
 def over_fits(
     problem: Problem, fits: Ints, work: float, function: Callable[[Ints], bool | None]
@@ -81,9 +85,12 @@ class Accuracy(NamedTuple):
 
     size: float  # √(dᵀBd), over the root of the null deviance
     largest: float  # the move of any one coefficient, in η
+    stretch: float = (
+        1.0  # how far both may stretch if passes are dear and the steps are shrinking fast
+    )
 
 
-FOR_MODEL, FOR_PATH, FOR_START = Accuracy(1, 10), Accuracy(8, 1500), Accuracy(1e-3, 10)
+FOR_MODEL, FOR_PATH, FOR_START = Accuracy(1, 10, 3.0), Accuracy(8, 1500, 5.0), Accuracy(1e-3, 10)
 MOST_PASSES = 5000  # for one λ
 
 
@@ -137,7 +144,9 @@ class NewtonFitter:
             memory=np.empty((fits, solver.DEPTH, 4, size)),
             products=np.zeros((fits, 3, solver.DEPTH, solver.DEPTH)), notes=np.ones((fits, 9)),
         )  # fmt: skip
-        self.limits = limits = np.empty((fits, 6))
+        self.limits = limits = np.full(
+            (fits, 7), accuracy.stretch if problem.rows.entries > 1e6 else 1.0
+        )
         limits[:, :1] = max(accuracy.size * problem.tol, 1e-11) * yardstick
         limits[:, 1], limits[:, 2] = accuracy.largest * problem.tol, np.inf if gaussian else 0.01
         loss = np.abs(problem.least / problem.weight) + problem.null_tables[1, :, 0] * (
@@ -172,9 +181,10 @@ class NewtonFitter:
         problem, walk = self.problem, self.walk
         if self.passes - self.began > 8:
             self.growth = min(2 * self.growth, 64)
-        cores = choose_core(problem, walk.rates[live], lam, trial, tables[0], self.growth)
+        fresh = self.age is None or self.age.lams > 0  # else shared Hessians have not been enough
+        cores = choose_core(problem, walk.rates[live], lam, trial, tables[0], self.growth, fresh)
         size = cores.shape[1]
-        share = can_share(problem, size) and (self.age is None or self.age.lams > 0)
+        share = fresh and can_share(problem, size) and bool((cores == cores[0]).all())
         slopes, found = hessians(problem, live, trial, cores, share)
         self.walk = walk._replace(core=cores)
         self.work = solver.workspace(found, np.take_along_axis(trial, cores, 1))
@@ -188,7 +198,7 @@ class NewtonFitter:
         base = found.diagonal(0, 1, 2) - np.take_along_axis(walk.bend[:, 1], cores, 1) * slopes
         np.put_along_axis(walk.bend[:, 0], cores, base, 1)
         walk.notes[:, solver.REMEMBERED] = 0
-        mending = len(live) * (size**3 / 150 + 10 * size**2)  # nanoseconds, roughly
+        mending = len(live) * (size**3 / 300 + size**2 / 2)  # nanoseconds, roughly
         self.limits[:, 5] = 0.1 if mending < pass_time(problem, len(live), size) else np.inf
         prices = [
             hessian_price(problem, len(live), size, s) for s in (can_share(problem, size), False)

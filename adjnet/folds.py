@@ -138,16 +138,39 @@ def _times(index: Any, weight: Floats, what: str) -> Ints:
         raise ValueError(f"{what} are none, or have no weight. Use other splits.")
     return times
 
-# %% ../nbs/source/09_folds.ipynb #56d303da
+# %% ../nbs/source/09_folds.ipynb #eb32c0d0
+def _sets_aside(train: Any, test: Any, group: Ints, weight: Floats) -> bool:
+    "Whether `test` is some rows of group 0 and `train` is all others, as in a sorted k-fold split."
+    for index in (train, test):
+        plain = isinstance(index, np.ndarray) and index.ndim == 1 and index.dtype.kind == "i"
+        if not (plain and len(index) and 0 <= index[0] and index[-1] < len(group)):
+            return False
+        if not ((index[1:] > index[:-1]).all() and (weight[index[0]] or weight[index].any())):
+            return False
+    if len(train) + len(test) != len(group) or group.take(test).any():
+        return False
+    places = test - np.arange(len(test))  # where each test row would go in `train`
+    below, above = train.take(places - 1, mode="clip"), train.take(places, mode="clip")
+    return bool(
+        (((below < test) | (places == 0)) & ((test < above) | (places == len(train)))).all()
+    )
+
+
 def group_splits(splits: Iterable[Any], weight: Floats) -> tuple[Ints, Folds]:
     "Each row's group, and the groups' parts in each (train, test) split."
-    group, history = np.zeros(len(weight), np.intp), []
+    group = np.zeros(len(weight), np.intp)
+    history: list[tuple[Any, ...]] = []  # for each split: each group's parent, and its two counts
     for number, split in enumerate(splits, 1):
         if not (is_list(split) and len(split) == 2):
             raise ValueError(
                 "cv must hold (train, test) pairs of positions. For a column of fold numbers, "
                 "use scikit-learn's PredefinedSplit(column)."
             )
+        if _sets_aside(split[0], split[1], group, weight):  # much quicker than counting
+            count = len(history[-1][0]) if history else 1
+            group[split[1]], is_new = count, np.arange(count + 1) // count
+            history.append((np.arange(count + 1) % count, 1 - is_new, is_new))
+            continue
         train = _times(split[0], weight, f"The training rows of split {number}")
         test = _times(split[1], weight, f"The test rows of split {number}")
         shape = int(group.max()) + 1, int(train.max()) + 1, int(test.max()) + 1
@@ -161,6 +184,8 @@ def group_splits(splits: Iterable[Any], weight: Floats) -> tuple[Ints, Folds]:
     trains, tests = np.ones((len(history) + 1, len(at))), np.zeros((len(history) + 1, len(at)))
     for fit, (parent, train, test) in reversed(list(enumerate(history, 1))):
         trains[fit], tests[fit], at = train[at], test[at], parent[at]
+    if group.min():  # every row has been set aside
+        return group - 1, Folds(trains[:, 1:].copy(), tests[:, 1:].copy())
     return group, Folds(trains, tests)
 
 

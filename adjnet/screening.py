@@ -63,50 +63,70 @@ def narrowed(problem: Problem, slots: Ints) -> Problem:
 
 # %% ../nbs/source/20_screening.ipynb #e68a92b7
 def worth_screening(problem: Problem) -> bool:
-    "Whether `problem` is one fit to many numeric columns that are in memory."
+    "Whether `problem` has many numeric columns, in memory."
     layout = problem.layout
     plain = layout.links.max(initial=0) < layout.starts[-3]
-    wide = layout.n_dense + layout.n_sparse > 2000 and not problem.grams
-    return bool(wide and plain and problem.count == 1 and type(problem.rows) is Rows)
+    many = layout.n_dense + layout.n_sparse * (problem.count == 1) > 2000 and not problem.grams
+    return bool(many and plain and problem.count <= 24 and type(problem.rows) is Rows)
 
 
 class ScreeningFitter:
-    "One fit that works on short lists of columns, for as long as they are short."
-
-    stride = 36
+    "Fits that work on short lists of columns, for as long as the lists are short."
 
     def __init__(self, problem: Problem, rates: Floats, start: Floats, accuracy: Accuracy) -> None:
         self.problem, self.rates, self.accuracy, self.converged = problem, rates, accuracy, True
-        self.coef = start
-        self.urge = self.pulls(start)[0]
+        self.stride = 36 if len(start) == 1 else 12
+        per_unit = 1 / (problem.weight[: len(start), None] * rates[:, L1] + 1e-100)
+        self.down = per_unit * (rates[:, LOWER] < problem.rest)
+        self.up = -per_unit * (rates[:, UPPER] > problem.rest)
+        self.coef, self.urge = start, self.pulls(start)
         self.whole: Fitter | None = None
 
     def pulls(self, coefs: Floats) -> Floats:
-        "For each of `coefs`, the λ below which each coefficient at rest would move."
-        problem, rates = self.problem, self.rates[0]
-        [gradient] = problem.sweep(coefs, np.zeros(len(coefs), int))[1]
-        down, up = rates[LOWER] < problem.rest, rates[UPPER] > problem.rest
-        per_unit = 1 / (problem.weight[0] * rates[L1] + 1e-100)
-        return np.asarray(np.maximum(gradient * (down * per_unit), gradient * (up * -per_unit)))
+        "For each row of `coefs` (all of one fit, or one of each), the λ below which each would move."
+        fits = np.arange(len(coefs)) % len(self.rates)
+        [gradient] = self.problem.sweep(coefs, fits)[1]
+        return np.maximum(gradient * self.down, gradient * self.up)
 
     def short_list(self) -> Ints:
-        "The model's columns, and as many again of those that are nearest to entering."
-        problem = self.problem
-        kept = (self.coef[0] != 0) | ((self.rates[0, L1] == 0) & problem.movable[0])
+        "The models' columns, and as many again of those that are nearest to entering."
+        problem, urge = self.problem, self.urge.max(0)
+        kept = (
+            (self.coef != 0) | (self.rates[:, L1] == 0) & problem.movable[: len(self.rates)]
+        ).any(0)
         more = min(int(kept.sum() * (2 if problem.layout.n_sparse else 1)) + 200, len(kept))
-        kept[np.argpartition(np.where(kept, -np.inf, self.urge), -more)[-more:]] = True
+        kept[np.argpartition(np.where(kept, -np.inf, urge), -more)[-more:]] = True
         kept[: problem.layout.starts[-3]] = True
         return np.flatnonzero(kept)
 
+    def check(self, lams: Floats, coefs: Floats, slots: Ints) -> int:
+        "How many of the solutions (fit × λ × slot) hold for all columns."
+        alone = len(coefs) == 1
+        by_lam = (
+            self.pulls(coefs[0])[:, None] if alone else map(self.pulls, coefs.transpose(1, 0, 2))
+        )
+        count = len(lams)
+        for at, pulls in enumerate(by_lam):
+            pulls /= lams[at]
+            if at <= count:
+                self.coef, self.urge = coefs[:, at].copy(), pulls.copy()
+                pulls[:, slots] = 0
+                count = at if pulls.max() > 1 + 1e-7 else count
+                self.urge[pulls > 1] += 1e6  # these are sure to be needed
+            else:
+                self.urge = np.maximum(self.urge, pulls)
+            if at == count and not alone:  # each λ costs a pass
+                break
+        return count
+
     def run(self, lams: Floats, held: Bools | None = None) -> Run:
-        size, done = self.problem.layout.size, 0
-        coefs = np.zeros((len(lams), size))
+        (fits, size), done = self.coef.shape, 0
+        coefs, held_out = np.empty((fits, len(lams), size)), np.empty((fits, len(lams)))
         while done < len(lams):
-            if not self.whole:
-                slots = self.short_list()
-                if len(slots) > size / 2 or held is not None:
-                    self.whole = fitter(self.problem, self.rates, self.coef, self.accuracy)
-            slots = np.arange(size) if self.whole else slots
+            slots = np.arange(size) if self.whole else self.short_list()
+            if not self.whole and (len(slots) > size / 2 or held is not None):
+                self.whole = fitter(self.problem, self.rates, self.coef, self.accuracy)
+                continue
             walker = self.whole or fitter(
                 narrowed(self.problem, slots),
                 self.rates.take(slots, 2),
@@ -114,27 +134,17 @@ class ScreeningFitter:
                 self.accuracy,
             )
             ahead = slice(done, min(done + 12, len(lams)))
+            coefs[:, ahead] = 0
             for at in range(ahead.start, ahead.stop, walker.stride):
                 some = slice(at, min(at + walker.stride, ahead.stop))
                 run = walker.run(lams[some], held)
                 if run.infinite:
-                    return run._replace(infinite=(0, int(slots[run.infinite[1]])))
-                coefs[some, slots] = run.coefs[0]
+                    return run._replace(infinite=(run.infinite[0], int(slots[run.infinite[1]])))
+                coefs[:, some, slots] = run.coefs
+                if fits > 1:
+                    held_out[:, some] = run.scored(walker.problem)
             self.converged &= walker.converged
-            done += len(lams[ahead]) if self.whole else self.check(lams[ahead], coefs[ahead], slots)
-        return Run(coefs[None])
-
-    def check(self, lams: Floats, coefs: Floats, slots: Ints) -> int:
-        "How many of the solutions on `slots` hold for all columns. The others are wiped."
-        pulls = self.pulls(coefs)
-        listed = pulls[:, slots]
-        pulls[:, slots] = 0
-        failed = pulls.max(1) > lams * (1 + 1e-7)
-        count = int(failed.argmax()) if failed.any() else len(lams)
-        pulls[:, slots] = listed
-        at = min(count, len(lams) - 1)
-        self.urge = (pulls[at:] / lams[at:, None]).max(0)
-        self.urge[pulls[at] > lams[at]] += self.urge.max()  # these are sure to be needed
-        self.coef = coefs[None, at].copy()
-        coefs[count:] = 0
-        return count
+            done += (
+                len(lams[ahead]) if self.whole else self.check(lams[ahead], coefs[:, ahead], slots)
+            )
+        return Run(coefs, held_out if fits > 1 else None)

@@ -86,9 +86,7 @@ def curve(
     coefs, losses = [], []
     for decade in range(7):
         for run in descent.visit(todo):
-            found = (problem.held_out_losses(run.coefs) if run.held_out is None else run.held_out)[
-                ..., None
-            ]
+            found = run.scored(problem)[..., None]
             losses.append(
                 np.dstack([found, relaxed_losses(refitter, run.coefs)]) if refitter else found
             )

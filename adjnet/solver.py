@@ -491,7 +491,8 @@ def advance(
     """Finish the `chosen` ones of `fits`, or set their next trials.
 
     A fit's `limits` are the size, largest move and largest unpenalized move of a last step,
-    the rises in the objective that count as rounding and as wild, and the curvatures' slack.
+    the rises in the objective that count as rounding and as wild, the curvatures' slack, and
+    how far the first two may stretch when each step is a small part of the one before.
     """
     for at in chosen:
         fit = fits[at]
@@ -516,10 +517,12 @@ def advance(
         if notes[REMEMBERED] == 0 or notes[LARGEST] > 0.5:
             follow_curvature(walk, work, fit, gradients[at], limits[fit, 5])
             notes[REMEMBERED] = 0
+        earlier = notes[SIZE] if notes[LEAST] < np.inf else 0.0
         remember(walk, work, fit, lam, size / 100, gradients[at])
+        trust = min(max(earlier / (3 * notes[SIZE] + 1e-300), 1.0), limits[fit, 6])
         newest = walk.memory[fit, int(notes[NEWEST])]
-        still = notes[LARGEST] <= limits[fit, 1] or notes[SIZE] <= size / 1000
-        if notes[SIZE] <= size and still and notes[LOOSE] <= limits[fit, 2]:
+        still = notes[LARGEST] <= trust * limits[fit, 1] or notes[SIZE] <= size / 1000
+        if notes[SIZE] <= trust * size and still and notes[LOOSE] <= limits[fit, 2]:
             done[fit] = True
             set_trial(walk, fit, lam, trial, newest[0], 1.0)
             for j in range(len(trial)):
