@@ -7,7 +7,7 @@ Docs: https://adjnet.github.io/adjnet/source/estimators.html.md"""
 # %% auto #0
 __all__ = ['Path', 'base_level', 'Model', 'AdjNet', 'AdjNetCV']
 
-# %% ../nbs/source/31_estimators.ipynb #98fa70f0
+# %% ../nbs/source/31_estimators.ipynb #991e11e2
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -29,7 +29,7 @@ from .runtime import thread_count
 from .scaling import SCALINGS
 from .selection import cross_validate
 from .settings import check, check_choice, is_count, is_list, is_number
-from .targets import Beside, deviance_explained, read_target
+from .targets import Beside, deviance_explained, read_offset, read_target
 from .terms import Factor, Terms
 from .training import Data, prepare
 
@@ -204,7 +204,7 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
             return cast(Floats, predict_partitions(self, X, exposure=exposure, offset=offset))
         beside = Beside(self._read(X, offset))
-        mean = self._mean(beside, None if offset is None else beside.numbers(offset, "offset"))
+        mean = self._mean(beside, read_offset(beside, self.family_, offset))
         return (
             mean if exposure is None else mean * beside.numbers(exposure, "exposure", signed=False)
         )
@@ -335,10 +335,10 @@ class AdjNet(Model):
         self.interactions, self.penalty_factor, self.bounds = interactions, penalty_factor, bounds
         self.unseen, self.fit_intercept, self.tol, self.n_jobs = unseen, fit_intercept, tol, n_jobs
 
-    def _prepare(self, data: Data, lams: Any) -> tuple[Terms, Problem, Floats]:
+    def _prepare(self, data: Data, lams: Any, kept: Any = 1) -> tuple[Terms, Problem, Floats]:
         check(is_number(self.l1_ratio, 0, 1), "l1_ratio", self.l1_ratio, _L1_RATIO)
         check_choice("scaling", self.scaling, SCALINGS)
-        terms, problem = prepare(vars(self), data, bool(np.any(lams)))
+        terms, problem = prepare(vars(self) | {"lams": kept}, data, bool(np.any(lams)))
         return terms, problem, problem.penalty_scale(self.scaling)
 
     def fit(
@@ -378,7 +378,8 @@ class AdjNet(Model):
     ) -> Path:
         "The fits at many λ, down from the least at which every penalized coefficient is 0."
         grid = _read_lams(lams, lam_min_ratio)
-        terms, problem, scale = self._prepare(Data(X, y, sample_weight, exposure, offset), grid)
+        data = Data(X, y, sample_weight, exposure, offset)
+        terms, problem, scale = self._prepare(data, grid, kept=grid)
         found = trace(problem, grid, lam_min_ratio, float(self.l1_ratio), scale, progress=progress)
         return Path.of(terms, *found)
 
@@ -464,7 +465,7 @@ fits to all rows at `lams_`.
         """
         grid, (ratios, scalings) = _read_lams(self.lams, self.lam_min_ratio), self._candidates()
         data = Data(X, y, sample_weight, exposure, offset, groups)
-        terms, problem = prepare(vars(self), data, bool(np.any(grid)))
+        terms, problem = prepare(vars(self) | {"lams": grid}, data, bool(np.any(grid)))
         options = bool(self.relax), self.select, bool(self.progress)
         found = cross_validate(problem, grid, self.lam_min_ratio, ratios, scalings, *options)
         self._finish(terms, problem, data, found.coef, found.scale)

@@ -6,10 +6,11 @@ Docs: https://adjnet.github.io/adjnet/source/folds.html.md"""
 
 # %% auto #0
 __all__ = ['deal', 'random_generator', 'check_enough', 'deal_rows', 'read_groups', 'hashes', 'roster', 'with_weight',
-           'deal_groups', 'is_splitter', 'check_cv', 'group_splits', 'make_folds']
+           'deal_groups', 'is_splitter', 'check_cv', 'group_splits', 'count_splits', 'make_folds']
 
-# %% ../nbs/source/09_folds.ipynb #8b57f757
+# %% ../nbs/source/09_folds.ipynb #e3ac32fa
 from collections.abc import Iterable
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -187,6 +188,13 @@ def group_splits(splits: Iterable[Any], weight: Floats) -> tuple[Ints, Folds]:
     if group.min():  # every row has been set aside
         return group - 1, Folds(trains[:, 1:].copy(), tests[:, 1:].copy())
     return group, Folds(trains, tests)
+
+
+def count_splits(cv: Any, frame: Frame, y: Floats, groups: Column | None) -> int:
+    "How many splits `cv` has, or 0 if that cannot be known without making them."
+    if hasattr(cv, "get_n_splits"):
+        return int(cv.get_n_splits(frame.data, y, _numbered(groups)))
+    return min(int(cv), len(frame)) if is_count(cv, 2) else length_hint(cv)
 
 
 def make_folds(

@@ -128,7 +128,10 @@ def refuse_numbers(frame: Frame, names: Any) -> None:
     "Raise an error for the first of these columns that has a number which cannot be used."
     cure = "Fill it in, drop those rows, or fit with the column in ordinal=, to cut it into bands."
     for name in names:
-        refuse_unusable(frame, frame.numeric(name), f"Column {name!r}", cure)
+        numbers = frame.numeric(name)
+        if len(numbers) > 1 and np.isnan(numbers).all():
+            raise ValueError(f"Column {name!r} is missing (NaN) in every row. Fill or drop it.")
+        refuse_unusable(frame, numbers, f"Column {name!r}", cure)
 
 
 def _ranges(frame: Frame, names: tuple[str, ...], weight: Floats, threads: int) -> Ranges:

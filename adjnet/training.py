@@ -7,16 +7,17 @@ Docs: https://adjnet.github.io/adjnet/source/training.html.md"""
 # %% auto #0
 __all__ = ['Data', 'prepare', 'read_family', 'refuse_target_as_predictor']
 
-# %% ../nbs/source/30_training.ipynb #8f108c6d
+# %% ../nbs/source/30_training.ipynb #d4b00a74
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from .design import Folds
 from .families import Family, get_family
-from .folds import make_folds
+from .folds import count_splits, make_folds
 from .frames import is_dask, read_frame
 from .learning import learn
+from .memory import check_memory
 from .problem import Problem
 from .rows import Rows
 from .runtime import thread_count
@@ -61,7 +62,10 @@ def prepare(
     if "cv" in params:
         cv, seed = params["cv"], params["random_state"]
         y = target.total if is_count(cv, 0) else beside.numbers(data.y, "y")
+        check_memory(params, terms.layout, len(frame), count_splits(cv, frame, y, groups))
         group, folds = make_folds(cv, frame, y, target.weight, groups, seed)
+    else:
+        check_memory(params, terms.layout, len(frame), 0)
     rows = Rows.of(terms.layout, terms.encoder(frame), target, group, n_jobs)
     return terms, Problem(rows, rules, family, folds=folds, tol=params["tol"])
 
