@@ -56,6 +56,7 @@ docs: ## build the site in _docs/
 bench: $(DEV) ## race adjnet against glmnet, glum and others
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check "glum>=3.4" "skglm>=0.5"
 	"$(BIN)/python" -m benchmarks $(ARGS)
+	"$(BIN)/python" tools/readme.py
 
 bench-dask: $(DEV) ## time a fit to 50 million rows on a local Dask cluster
 	"$(BIN)/python" -m benchmarks.cluster $(ARGS)

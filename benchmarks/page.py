@@ -14,6 +14,7 @@ from benchmarks.verdict import PEERS, Verdict, duration, excess, figures, judge
 Jobs = dict[str, dict[str, Any]]
 Row = Sequence[str]
 NOT_RUN = {"status": "not run"}
+HEADLINE = ("poisson-cv", "tweedie-cv", "gamma-cv", "binomial-cv", "gaussian-cv")
 QUICK = """::: {.callout-warning}
 ## From a quick run
 These figures come from `make bench ARGS=--quick`: a twentieth of the data, and one peer for each
@@ -110,6 +111,18 @@ def _variant(jobs: Jobs, name: str) -> Row:
     return VARIANTS[name].title, duration(result), relative, f"{result['peak_bytes'] / 1e6:,.0f} MB"
 
 
+def _judged(jobs: Jobs) -> tuple[dict[str, Results], dict[str, Verdict]]:
+    """Each race's results by name, and its verdict, if it has one, by title."""
+    races = {name: jobs.get(name, {}).get("solvers", {}) for name in RACES}
+    judged = {job.title: judge(races[name], job.target) for name, job in RACES.items()}
+    return races, {title: verdict for title, verdict in judged.items() if verdict}
+
+
+def _losses(verdicts: dict[str, Verdict]) -> str:
+    losses = [f"{t} ({v.speed_up})" for t, v in verdicts.items() if v.ratio < 1 and not v.is_bound]
+    return f" It is **slower** than a peer on: {'; '.join(losses)}." if losses else ""
+
+
 def _summary(verdicts: dict[str, Verdict], checks: list[Row]) -> str:
     met = sum(verdict.outcome == "met" for verdict in verdicts.values())
     text = (
@@ -117,16 +130,28 @@ def _summary(verdicts: dict[str, Verdict], checks: list[Row]) -> str:
         f"{sum(row[-1] == 'met' for row in checks)} of its {len(checks)} for memory, threads and "
         "start-up. The others are in bold in the tables."
     )
-    losses = [f"{t} ({v.speed_up})" for t, v in verdicts.items() if v.ratio < 1 and not v.is_bound]
-    return text + (f" It is **slower** than a peer on: {'; '.join(losses)}." if losses else "")
+    return text + _losses(verdicts)
+
+
+def headline(run: dict[str, Any]) -> str:
+    """The few figures that the home page quotes."""
+    races, verdicts = _judged(run["jobs"])
+    rows = (_race(name, races[name])[:4] for name in HEADLINE)
+    ranked = sorted(verdicts.values(), key=lambda verdict: verdict.ratio)
+    return (
+        "These are from a quick run on a twentieth of the data, not the full sizes. " * run["quick"]
+        + "Each job is 10-fold cross-validation of 100 λ on the French motor data (678,013 "
+        f"policies, 204 columns; gamma on those with a claim), on {run['machine']}.\n\n"
+        f"{_table(('Job', 'adjnet', 'Fastest peer', 'Speed-up'), 'lrrr', rows)}\n\n"
+        f"Over all {len(ranked)} jobs of `make bench`, which include wide, sparse and tiny data, "
+        f"the speed-up runs from {ranked[0].speed_up} to {ranked[-1].speed_up}.{_losses(verdicts)}"
+    )
 
 
 def write(run: dict[str, Any], folder: Path) -> Path:
     jobs: Jobs = run["jobs"]
-    races = {name: jobs.get(name, {}).get("solvers", {}) for name in RACES}
+    races, verdicts = _judged(jobs)
     fits = {name: results for name, results in races.items() if not name.startswith("predict")}
-    judged = {job.title: judge(races[name], job.target) for name, job in RACES.items()}
-    verdicts = {title: verdict for title, verdict in judged.items() if verdict}
     checks = list(_checks(jobs))
     versions = {s: r["version"] for rs in races.values() for s, r in rs.items() if "version" in r}
     text = Template(Path(__file__).with_name("page.md").read_text()).substitute(

@@ -1,16 +1,34 @@
 """Write README.md from nbs/index.ipynb, with links that lead to the notebooks in the repository."""
 
 import re
+from contextlib import chdir
 from pathlib import Path
 
+import nbformat
+from execnb.shell import CaptureShell
 from nbconvert import MarkdownExporter
 from traitlets.config import Config
 
+HOME = Path("nbs/index.ipynb")
 NOTICE = "<!-- Generated from nbs/index.ipynb by `make export`. -->\n"
 
 if __name__ == "__main__":
+    notebook = nbformat.read(HOME, as_version=4)
+    # A cell that shows only its output quotes measured figures. Running it keeps them current.
+    for cell in notebook.cells:
+        if re.match(r"# ?\| echo: false", cell.source):
+            shell = CaptureShell()
+            with chdir(HOME.parent):
+                shell.run(cell.source)
+            if shell.exc:
+                raise shell.exc
+            cell.outputs[0].data["text/markdown"] = shell.result.data
+            nbformat.write(notebook, HOME)
+            cell.cell_type, cell.source = "markdown", shell.result.data
+            del cell["outputs"], cell["execution_count"]
+
     config = Config({"RegexRemovePreprocessor": {"patterns": [r"# ?\| hide"]}})
-    text, _ = MarkdownExporter(config=config).from_filename("nbs/index.ipynb")
-    text = re.sub(r"\]\(([\w/-]+\.ipynb)\)", r"](nbs/\1)", text)
+    text, _ = MarkdownExporter(config=config).from_notebook_node(notebook)
+    text = re.sub(r"\]\(([\w/-]+\.(?:ipynb|qmd)[#\w-]*)\)", r"](nbs/\1)", text)
     text = re.sub(r"\n{3,}", "\n\n", re.sub(r" +\n", "\n", text))
     Path("README.md").write_text(NOTICE + text.strip() + "\n", encoding="utf-8")
