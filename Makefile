@@ -42,6 +42,7 @@ export: $(DEV) ## write adjnet/ and README.md from the notebooks
 
 outputs: $(DEV) ## run the notebooks and save the outputs that the site shows
 	$(RUN_NOTEBOOKS) --save
+	"$(BIN)/python" tools/tidy_outputs.py
 	"$(BIN)/nbdev-clean"
 
 docs: ## build the site in _docs/

@@ -28,6 +28,16 @@ website:
       - section: The paper
         contents: paper/*
       - section: Source, explained
-        contents: source/*
+        contents:
+          - section: From a table to terms
+            contents: source/0*
+          - section: The engine
+            contents: source/[12]*
+          - section: The estimators
+            contents: source/3*
+          - section: A fitted model
+            contents: source/[45]*
+          - section: Data sets and Dask
+            contents: source/[6-9]*
 
 metadata-files: [nbdev.yml]

@@ -138,10 +138,11 @@ def headline(run: dict[str, Any]) -> str:
     races, verdicts = _judged(run["jobs"])
     rows = (_race(name, races[name])[:4] for name in HEADLINE)
     ranked = sorted(verdicts.values(), key=lambda verdict: verdict.ratio)
+    caution = "These are from a quick run on a twentieth of the data. " if run["quick"] else ""
     return (
-        "These are from a quick run on a twentieth of the data, not the full sizes. " * run["quick"]
-        + "Each job is 10-fold cross-validation of 100 λ on the French motor data (678,013 "
-        f"policies, 204 columns; gamma on those with a claim), on {run['machine']}.\n\n"
+        f"{caution}Each job is 10-fold cross-validation of 100 λ on the French motor data "
+        f"(678,013 policies, 204 columns; gamma on those with a claim), "
+        f"on {run['machine']}.\n\n"
         f"{_table(('Job', 'adjnet', 'Fastest peer', 'Speed-up'), 'lrrr', rows)}\n\n"
         f"Over all {len(ranked)} jobs of `make bench`, which include wide, sparse and tiny data, "
         f"the speed-up runs from {ranked[0].speed_up} to {ranked[-1].speed_up}.{_losses(verdicts)}"

@@ -1,4 +1,4 @@
-"""Check the built site: each notebook has a page that search finds, and no link is broken."""
+"""Check the built site: each notebook has a page, no link is broken, and no warning shows."""
 
 import json
 import sys
@@ -43,9 +43,16 @@ def broken_links() -> Iterator[str]:
                 yield f"{path.relative_to(SITE)}: cannot follow {url.geturl()}"
 
 
+def warnings() -> Iterator[str]:
+    "Saved outputs on stderr. They hold paths and notices of the machine that ran the notebook."
+    for page in SITE.rglob("*.html"):
+        if b'"cell-output cell-output-stderr"' in page.read_bytes():
+            yield f"{page.relative_to(SITE)} shows a warning: fix its cause and run 'make outputs'"
+
+
 if __name__ == "__main__":
     if not (SITE / "index.html").exists():
         sys.exit("The site is empty. It cannot be built under a folder whose name starts with '.'.")
-    if faults := sorted({*missing_pages(), *broken_links()}):
+    if faults := sorted({*missing_pages(), *broken_links(), *warnings()}):
         sys.exit("\n".join(faults))
     print("Every page is there and every link resolves. Open _docs/index.html.")

@@ -27,6 +27,7 @@ if __name__ == "__main__":
             cell.cell_type, cell.source = "markdown", shell.result.data
             del cell["outputs"], cell["execution_count"]
 
+    notebook.metadata.language_info = {"name": "python"}
     config = Config({"RegexRemovePreprocessor": {"patterns": [r"# ?\| hide"]}})
     text, _ = MarkdownExporter(config=config).from_notebook_node(notebook)
     text = re.sub(r"\]\(([\w/-]+\.(?:ipynb|qmd)[#\w-]*)\)", r"](nbs/\1)", text)
