@@ -55,4 +55,5 @@ if __name__ == "__main__":
         sys.exit("The site is empty. It cannot be built under a folder whose name starts with '.'.")
     if faults := sorted({*missing_pages(), *broken_links(), *warnings()}):
         sys.exit("\n".join(faults))
-    print("Every page is there and every link resolves. Open _docs/index.html.")
+    print("Every page is there and every link resolves.")
+    print("To read the site, with search: python3 -m http.server --bind localhost -d _docs")

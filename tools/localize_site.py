@@ -1,19 +1,44 @@
-"""Make the built site complete in itself, so that it works offline and at any address."""
+"""Make the built site complete in itself, so that it works offline, and tidy its signatures."""
 
 import re
 
+from bs4 import BeautifulSoup
 from nbdev.config import get_config
 
 # Quarto adds these to any page with HTML output. They serve Jupyter widgets, and the site has none.
 WIDGET_SCRIPTS = re.compile(
     r"""<script [^>]*(?:/npm/(?:jquery|requirejs)@[^>]*>|>define\('jquery'.*?)</script>"""
 )
+ARRAY = re.compile(r"numpy\.ndarray\[tuple\[[^]]*\], numpy\.dtype\[[\w.]+(?:\[[\w.]+\])?\]\]")
+MODULE = re.compile(r"\b(?:__main__|adjnet|collections|matplotlib|os|pandas|typing)\.(?:\w+\.)*")
+
+
+def tidy_signatures(page: BeautifulSoup) -> None:
+    "nbdev spells out every type in full, and repeats signatures whose source is on the page."
+    sources = page.select(".cell[data-exports]")
+    for section in page.select(".cell > section.level3"):
+        heading, cell = section.h3, section.parent
+        if not (heading and cell and (signature := section.select_one("pre code"))):
+            continue
+        definition = re.compile(rf"^(?:def|class) {re.escape(heading.text)}\b", re.MULTILINE)
+        source = next((s for s in sources if s.pre and definition.search(s.pre.text)), None)
+        if source is None:
+            signature.string = MODULE.sub("", ARRAY.sub("ndarray", signature.text))
+            signature["class"] = "signature"
+        elif cell.find_next_sibling() is source:
+            for repeated in heading.find_next_siblings():
+                repeated.decompose()
+        else:  # a later definition in the same cell keeps only its anchor
+            source.insert(0, page.new_tag("span", id=str(section["id"])))
+            cell.decompose()
+
 
 if __name__ == "__main__":
     config = get_config()
-    for page in config.doc_path.rglob("*.html"):
-        to_root = "../" * (len(page.relative_to(config.doc_path).parts) - 1)
-        text = WIDGET_SCRIPTS.sub("", page.read_text(encoding="utf-8"))
+    for path in config.doc_path.rglob("*.html"):
+        to_root = "../" * (len(path.relative_to(config.doc_path).parts) - 1)
+        text = WIDGET_SCRIPTS.sub("", path.read_text(encoding="utf-8"))
         # nbdev links each of the library's names to the hosted site.
         text = text.replace(f'<a href="{config.doc_url}/', f'<a href="{to_root}')
-        page.write_text(text, encoding="utf-8")
+        tidy_signatures(page := BeautifulSoup(text, "html.parser"))
+        path.write_text(str(page), encoding="utf-8")
