@@ -42,7 +42,7 @@ def needs(params: Mapping[str, Any], layout: Layout, rows: int, splits: int) -> 
     "The bytes of each large part of a fit, by what it is for and how to shrink it."
     lams, size, fits = params.get("lams", 1), layout.size, splits + 1
     lams = int(lams) if is_count(lams, 1) else len(lams)
-    lams *= np.size(params.get("l1_ratio")) * np.size(params.get("scaling"))
+    lams *= np.size(params.get("l1_ratio", 1)) * np.size(params.get("scaling", 1))
     smaller = "group the levels of the largest factor or interaction"
     return {
         f"{rows:,} rows × {layout.n_dense:,} numeric columns. Pass factors as they are, not as "

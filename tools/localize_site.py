@@ -25,11 +25,10 @@ def tidy_signatures(page: BeautifulSoup) -> None:
         if source is None:
             signature.string = MODULE.sub("", ARRAY.sub("ndarray", signature.text))
             signature["class"] = "signature"
-        elif cell.find_next_sibling() is source:
-            for repeated in heading.find_next_siblings():
-                repeated.decompose()
-        else:  # a later definition in the same cell keeps only its anchor
+        else:
             source.insert(0, page.new_tag("span", id=str(section["id"])))
+            for entry in page.select(f'#TOC li:has(> a[href="#{section["id"]}"])'):
+                entry.decompose()
             cell.decompose()
 
 
