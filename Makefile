@@ -14,10 +14,10 @@ override ADJNET_DATA := $(shell cd "$(ADJNET_DATA)" 2>/dev/null && pwd)
 export ADJNET_DATA
 RUN_NOTEBOOKS := "$(BIN)/nbdev-test" $(if $(ADJNET_DATA),--flags realdata)
 
-.PHONY: help demo test lab lint export outputs docs bench bench-dask
+.PHONY: help demo test test-kernels test-oldest lab lint export outputs docs bench bench-dask
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-10s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-12s %s\n", $$1, $$2}'
 
 demo: $(RUNTIME) ## fit a cross-validated Poisson model to real data
 	"$(BIN)/python" -m adjnet
@@ -27,6 +27,20 @@ test: $(DEV) ## run pytest and every notebook
 	"$(BIN)/pytest"
 	$(RUN_NOTEBOOKS)
 	@$(if $(ADJNET_DATA),,echo "Skipped the cells and tests that need the insurance data: set ADJNET_DATA to its folder.")
+
+# numba's cache does not record these settings, so each run compiles into a folder of its own.
+test-kernels: $(DEV) ## run the random tests with bounds checks, and without this CPU's vector units
+	for setting in NUMBA_BOUNDSCHECK=1 NUMBA_CPU_NAME=generic; do \
+	  env $$setting NUMBA_CACHE_DIR="$(abspath $(VENV))/numba/$$setting" \
+	    "$(BIN)/pytest" -q tests/test_properties.py || exit 1; \
+	done
+
+test-oldest: ## run pytest on the oldest versions that settings.ini allows; needs Python 3.11
+	$(PYTHON) -m venv "$(VENV)/oldest"
+	"$(VENV)/oldest/bin/python" -m pip install --quiet --disable-pip-version-check \
+	  $$(sed -n 's/^\(dask_\)\{0,1\}requirements = //p' settings.ini | sed 's/>=/==/g') \
+	  pytest hypothesis polars==1.20 pyarrow==16.1 openpyxl beautifulsoup4
+	NUMBA_CACHE_DIR="$(abspath $(VENV))/numba/oldest" "$(VENV)/oldest/bin/python" -m pytest -q
 
 lab: $(DEV) ## open the notebooks in JupyterLab
 	"$(BIN)/jupyter" lab nbs

@@ -8,11 +8,11 @@ Docs: https://adjnet.github.io/adjnet/source/frames.html.md"""
 __all__ = ['Array', 'Level', 'Kind', 'Column', 'as_level', 'as_levels', 'some', 'folded', 'suggestion', 'Coded', 'coded',
            'weight_by', 'is_dask', 'holds_numbers', 'read_column', 'as_numbers', 'Frame', 'read_frame']
 
-# %% ../nbs/source/03_frames.ipynb #bd0de5f4
+# %% ../nbs/source/03_frames.ipynb #062bcd45
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
@@ -42,6 +42,8 @@ def as_level(value: Any) -> Level:
     if isinstance(value, float | np.floating | Decimal):
         number = float(str(value))  # a float32's 0.1 is 0.1
         return int(value) if number.is_integer() else number
+    if isinstance(value, timedelta | np.timedelta64):  # to NumPy, an integer in some unit
+        return str(pd.Timedelta(value))
     if isinstance(value, np.integer | np.bool_):
         return value.item()
     return pd.Timestamp(value) if isinstance(value, date | np.datetime64) else str(value)
@@ -199,6 +201,11 @@ def as_numbers(column: Column, what: str) -> Array:
     "A column that has to hold numbers. True is 1."
     if not isinstance(column, Coded):
         return column
+    if column.kind == "dates":
+        raise ValueError(
+            f"{what} must hold numbers, but holds dates or times. Turn them into a number, "
+            "as (end - start).dt.days / 365.25 gives years."
+        )
     levels = as_levels(column.values)
     if others := [level for level in levels if not isinstance(level, int | float)]:
         strays = pd.to_numeric(pd.Series(others, dtype=object), errors="coerce").isna()
@@ -327,7 +334,8 @@ def read_frame(X: Any) -> Frame:
     if _library(X) == "pyarrow" and hasattr(X, "schema"):
         X = X.to_pandas(split_blocks=True).reset_index(drop=True)
     elif _has_fields(X):
-        X = pd.DataFrame(X)
+        is_one_row = type(X) is dict and all(map(pd.api.types.is_scalar, X.values()))
+        X = pd.DataFrame([X] if is_one_row else X)
     if isinstance(X, pd.DataFrame) or (_library(X) == "polars" and hasattr(X, "to_series")):
         labels = X.columns.tolist() if isinstance(X, pd.DataFrame) else X.columns
         frame = Frame(X, tuple(map(str, labels)), named=True)

@@ -115,6 +115,8 @@ def _interactions(given: Any, names: _Names) -> tuple[tuple[str, str], ...]:
     for pair in () if given is None else given:
         sides = names.many(pair, "interactions") if is_list(pair) else []
         check(len(sides) == len(set(sides)) == 2, "interactions", given, wanted)
+        if (name := ":".join(sides)) in names.frame.position:
+            raise ValueError(f"X has a column {name!r}, which is an interaction's name. Rename it.")
         pairs.setdefault(frozenset(sides), (sides[0], sides[1]))
     return tuple(pairs.values())
 

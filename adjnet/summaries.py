@@ -205,7 +205,7 @@ def summarize(frame: Frame, weight: Floats, settings: Settings, threads: int = 1
     ranges, sparse = _ranges(frame, numeric, weight, threads), issparse(frame.data)
     return Summary(len(frame), float(weight.sum()), counts, numeric, ranges, sparse, frame.named)
 
-# %% ../nbs/source/06_summaries.ipynb #5686ee5d
+# %% ../nbs/source/06_summaries.ipynb #2c466f9b
 _DATES = (
     "Column {name!r} holds dates or times, such as {shown}. Turn them into a number, such as an "
     "age or a year, or list the column in categorical= to give each date its own level."
@@ -214,7 +214,10 @@ _NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?[-−]?(\d[\d.,'’\s]*|[.,]\d+)(e
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|\d\d?[- ]?[a-z]{3}[- ]?(\d\d){1,2}"
 )
-_DATE = re.compile(rf"({_DAY})([ t]\d\d?:\d\d.*)?")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_SPELT = rf"({_MONTH} \d\d?(st|nd|rd|th)?|\d\d?(st|nd|rd|th|\.)? {_MONTH}),? \d{{4}}"
+_DATE = re.compile(rf"({_DAY}|{_SPELT})(,?[ t]\d\d?:\d\d.*)?")
+_UNIT = re.compile(r"^(?:eur|usd|gbp|chf|cad|aud|r\$|kr\.?) ?|(?<=\d) ?[a-z][a-z/.]{0,5}[23]?$")
 _BLANKS = {
     "",
     "-",
@@ -231,14 +234,23 @@ _BLANKS = {
     "unknown",
 }
 
-# %% ../nbs/source/06_summaries.ipynb #f0eed762
+# %% ../nbs/source/06_summaries.ipynb #d53e20c6
+def _measures(texts: list[str]) -> list[str]:
+    "The texts such as '1200 kg' or 'eur 30.50', if there are many and they have one unit."
+    found = [
+        text for text in texts if _UNIT.search(text) and _NUMBER.fullmatch(_UNIT.sub("", text))
+    ]
+    units = {unit.strip() for text in found for unit in _UNIT.findall(text)}
+    return found if len(found) > 20 and len(units) == 1 else []
+
+
 def check_text(name: str, values: list[Any], rows: int, categories: bool = False) -> None:
     "Refuse text that looks like numbers, dates or identifiers."
     sample = {folded(value): value for value in values[:: len(values) // 500 + 1]}
     dates = [text for text in sample if _DATE.fullmatch(text)]
     if len(dates) > len(sample) / 2:
         raise ValueError(_DATES.format(name=name, shown=repr(sample[dates[0]])))
-    numbers = [text for text in sample if _NUMBER.fullmatch(text)]
+    numbers = [text for text in sample if _NUMBER.fullmatch(text)] + _measures(list(sample))
     others = sample.keys() - numbers
     blanks = {text for text in others if text in _BLANKS or text.startswith("#")}
     if len(numbers) > max(1, 4 * len(others - blanks)):

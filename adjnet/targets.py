@@ -33,6 +33,7 @@ class Beside:
     frame: Frame
     taken: list[str] = field(default_factory=list)  # the columns that were named
     indexes: dict[str, Any] = field(default_factory=dict)
+    read: dict[str, Floats] = field(default_factory=dict)  # the numbers, by argument
 
     def column(self, values: Any, what: str) -> Column:
         if isinstance(values, str):
@@ -71,6 +72,7 @@ class Beside:
             refuse_unusable(self.frame, numbers, what, "Drop those rows, or fill them in.")
         if low < 0 and not signed:
             self.frame.refuse(numbers < 0, f"{what} is negative", "It must be 0 or more.")
+        self.read[what] = numbers
         return numbers
 
 # %% ../nbs/source/04_targets.ipynb #9c47ead4

@@ -132,7 +132,9 @@ class Objective:
         coef[0] = np.log(self.y.mean()) if self.family in POWERS else 0
         for _ in range(200):
             residual, weight = self.working(x @ coef + self.offset)
-            step = np.linalg.lstsq(x * np.sqrt(weight)[:, None], residual * np.sqrt(weight))[0]
+            step = np.linalg.lstsq(x * np.sqrt(weight)[:, None], residual * np.sqrt(weight), None)[
+                0
+            ]
             coef += step
             if np.abs(x @ step).max() < 1e-10:
                 full = np.zeros(self.x.shape[1])

@@ -215,6 +215,11 @@ MONEY = (X["value"] * 10).map("{:,.2f}".format)
         (DAYS.astype(str), "dates"),
         (DAYS.dt.strftime("%d/%m/%Y %H:%M"), "dates"),
         (DAYS.dt.strftime("%d%b%Y"), "dates"),
+        (DAYS[X["zone"]].dt.strftime("%b %d, %Y").to_numpy(), "dates"),
+        (DAYS[X["zone"]].dt.strftime("%d %B %Y").to_numpy(), "dates"),
+        (X["age"].astype(str) + " years", "numbers as text, such as '.. years'"),
+        (X["age"].astype(str) + "00m²", "numbers as text"),
+        ("EUR " + X["age"].astype(str) + ",50", "numbers as text"),
     ],
 )
 def test_a_column_that_was_misread(column, message):
@@ -260,6 +265,9 @@ def test_declared_codes_and_dates_are_factors():
         ({"exposure": put(YEARS, Y.argmax(), 0)}, f"y is not in row {Y.argmax()}"),
         ({"offset": put(YEARS, 3, -np.inf)}, "offset is infinite"),
         ({"table": X.assign(claims=Y)}, "target 'claims' is also among"),
+        ({"table": X.assign(n=Y), "y": Y.to_numpy(), "exposure": YEARS}, "'n' equals y"),
+        ({"exposure": pd.to_timedelta(365 * YEARS, "D")}, "exposure .* dates or times.*365"),
+        ({"table": X.assign(**{"age:zone": 1}), "interactions": [("age", "zone")]}, "Rename it"),
         ({"table": X[["age", "age"]]}, "more than one column called 'age'"),
         ({"table": X["age"]}, "table of rows and columns"),
         ({"table": X[:0], "y": Y[:0]}, "no rows"),
@@ -306,6 +314,22 @@ def test_unseen_levels_can_take_the_base():
     for misspelt in {"region": "North"}, {"zone": "3"}, {"zone": "3.0"}, {"garage": "TRUE"}:
         with pytest.raises(ValueError, match="Spell it as in training"):
             model.predict(X.assign(**misspelt))
+
+
+def test_codes_with_letters_are_factors():
+    for codes in "zone " + X["age"].astype(str), X["age"].astype(str) + " " + X["region"].str[:2]:
+        assert len(fitted(pd.DataFrame({"code": codes})).coef_) == codes.nunique()
+
+
+def test_durations_are_the_same_levels_in_any_unit():
+    table = X.assign(term=pd.to_timedelta(X["zone"], "D"))
+    model = fitted(table, categorical=["term"])
+    for unit in "s", "ns":
+        same(model.predict(table.astype({"term": f"timedelta64[{unit}]"})), model.predict(table))
+
+
+def test_one_policy_as_a_dict():
+    same(fitted().predict(X.iloc[3].to_dict()), fitted().predict(X)[3])
 
 
 def test_no_rows_give_no_predictions():

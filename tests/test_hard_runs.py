@@ -1,4 +1,4 @@
-"""Long fits can be watched and stopped, say when they fall short, and need no folder to write to."""
+"""Long fits can be watched and stopped, say when they fall short, and need nowhere to write."""
 
 import os
 import shutil
@@ -97,7 +97,8 @@ def test_a_kernel_runs_where_no_cache_can_be_written(tmp_path):
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     code = (
         "import numpy as np; from adjnet import design, rows;"
-        "print(rows.__file__, rows.effects(design.Layout((2,), links=np.array([[2, 1]])), np.ones(3)))"
+        "chain = design.Layout((2,), links=np.array([[2, 1]]));"
+        "print(rows.__file__, rows.effects(chain, np.ones(3)))"
     )
     command = [sys.executable, "-c", code]
     printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | homes, text=True)
