@@ -73,7 +73,7 @@ def product_promise(x: Floats, z: Floats, rows: Floats) -> tuple[float, float]:
     "For two numeric columns."
     g, h, squares = rows
     plane, product = np.array([np.ones(len(x)), x, z]), x * z
-    product -= np.linalg.lstsq((plane * h) @ plane.T, plane @ (h * product))[0] @ plane
+    product -= np.linalg.lstsq((plane * h) @ plane.T, plane @ (h * product), None)[0] @ plane
     score, information, noise = np.array([[g @ product], [h @ product**2], [squares @ product**2]])
     return promise(score, information, noise, 0) if information > 1e-12 * h.sum() else NO_GAIN
 
