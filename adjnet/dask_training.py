@@ -8,11 +8,12 @@ Docs: https://adjnet.github.io/adjnet/source/dask_training.html.md"""
 __all__ = ['MOST_VALUES', 'RUNS', 'MOST_LEVELS', 'Dealer', 'in_runs', 'bounded', 'Survey', 'Reading', 'check_cv_on_dask',
            'plan_folds', 'prepare_partitions']
 
-# %% ../nbs/source/63_dask_training.ipynb #2e1c3907
+# %% ../nbs/source/63_dask_training.ipynb #eb11a9ca
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from operator import length_hint
 from typing import Any
 
 import dask
@@ -38,6 +39,7 @@ from adjnet.folds import (
 )
 from .frames import Array, Coded, Frame, some
 from .learning import learn
+from .memory import check_memory
 from .partitions import Partition, Partitions, in_rounds
 from .problem import Problem
 from .rows import Rows
@@ -217,6 +219,8 @@ def prepare_partitions(
     if survey is None:
         raise ValueError("X has no rows (0 samples). A fit needs at least one.")
     terms, rules = learn(survey.summary, settings)
+    splits = cv.get_n_splits() if is_splitter(cv) else reading.folds or length_hint(cv)
+    check_memory(params, terms.layout, 0, min(splits, survey.summary.rows))  # workers hold the rows
     dealer, folds = plan_folds(params, parts, survey)
 
     pieces = parts.each(partial(_encode, reading, terms, dealer, survey.sizes))

@@ -53,6 +53,12 @@ def test_too_large_for_memory(half_a_gigabyte, job, cause):
     assert limit < 0.6 <= need
 
 
+def test_too_large_on_dask():
+    table = pytest.importorskip("dask.dataframe").from_pandas(X.assign(y=Y), 2)
+    with pytest.raises(MemoryError, match="20,001 fits × 1,002,002 coefficients"):
+        AdjNetCV(cv=20_000, **GRID).fit(table, "y")
+
+
 def test_what_fits_is_not_refused(half_a_gigabyte):
     assert AdjNet(**GRID).fit(X % 400, Y).coef_.size == 400 * 400 + 2 * 400 + 1
 
