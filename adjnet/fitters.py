@@ -142,7 +142,7 @@ class NewtonFitter:
             bend=np.zeros((fits, 2, size)), trial=start.copy(),
             best=np.zeros((fits, 2, size)), solved=np.zeros((fits, 2, 2, size)),
             memory=np.empty((fits, solver.DEPTH, 4, size)),
-            products=np.zeros((fits, 3, solver.DEPTH, solver.DEPTH)), notes=np.ones((fits, 9)),
+            products=np.zeros((fits, 3, solver.DEPTH, solver.DEPTH)), notes=np.ones((fits, 11)),
         )  # fmt: skip
         self.limits = limits = np.full(
             (fits, 7), accuracy.stretch if problem.rows.entries > 1e6 else 1.0
