@@ -6,9 +6,9 @@ Docs: https://adjnet.github.io/adjnet/source/fitters.html.md"""
 
 # %% auto #0
 __all__ = ['NOTHING_HELD', 'FOR_MODEL', 'FOR_PATH', 'FOR_START', 'MOST_PASSES', 'Fitter', 'Run', 'over_fits', 'GramFitter',
-           'Accuracy', 'for_scores', 'extrapolation', 'without_optimum', 'NewtonFitter', 'fitter']
+           'Accuracy', 'for_scores', 'step_limits', 'extrapolation', 'without_optimum', 'NewtonFitter', 'fitter']
 
-# %% ../nbs/source/19_fitters.ipynb #372c034a
+# %% ../nbs/source/19_fitters.ipynb #e20813ac
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ import numpy as np
 
 from . import solver
 from .core import Age, all_core, can_share, choose_core, hessian_price, hessians, pass_time
-from .families import BINOMIAL, GAUSSIAN, Bools, Floats, Ints
+from .families import BINOMIAL, GAMMA, GAUSSIAN, Bools, Floats, Ints
 from .problem import Problem
 from .rows import to_coefficients
 from .runtime import in_threads
@@ -99,6 +99,21 @@ def for_scores(problem: Problem) -> Accuracy:
     return Accuracy(min(max(2 * problem.rows.count**0.5, 30), 400), np.inf)
 
 
+def step_limits(problem: Problem, fits: int, accuracy: Accuracy) -> Floats:
+    "The `limits` of a `Walk`."
+    yardstick, limits = problem.yardstick[:fits], np.full((fits, 8), np.inf)
+    limits[:, solver.SIZE] = max(accuracy.size * problem.tol, 1e-11) * yardstick
+    limits[:, solver.LARGEST] = accuracy.largest * problem.tol
+    limits[:, solver.STRETCH] = accuracy.stretch if problem.rows.entries > 1e6 else 1.0
+    limits[:, solver.NOISE] = 1e-12 * yardstick**2
+    if problem.family.code != GAUSSIAN:
+        loss = np.abs(problem.least / problem.weight) + problem.null_tables[1, :, 0]
+        limits[:, solver.NOISE] += 1e-12 * loss[:fits]
+        limits[:, solver.WILD] = 0.05 * yardstick**2
+        limits[:, solver.LOOSE], limits[:, solver.CURVED] = 0.01, 0.5
+    return limits
+
+
 def extrapolation(known: list[float], lam: float) -> Floats:
     "Weights on the solutions at the `known` λ, newest first, for a guess at the one at `lam`."
     if len(known) == 2 and abs(known[0] - lam) < 2 * abs(known[1] - known[0]):
@@ -137,23 +152,12 @@ class NewtonFitter:
         reach[:, 0] = 1
         self.walk = solver.Walk(
             rates.copy(), prior.mean[:fits] * problem.movable[:fits], problem.factors,
-            reach / yardstick if gaussian else reach, np.where(rules.gap > 0, 1.0 - gaussian, 0.0),
+            reach / yardstick if gaussian else reach, step_limits(problem, fits, accuracy),
             core=np.zeros((fits, 0), np.int64), tail=np.zeros((fits, 2, size)),
-            bend=np.zeros((fits, 2, size)), trial=start.copy(),
-            best=np.zeros((fits, 2, size)), solved=np.zeros((fits, 2, 2, size)),
-            memory=np.empty((fits, solver.DEPTH, 4, size)),
-            products=np.zeros((fits, 3, solver.DEPTH, solver.DEPTH)), notes=np.ones((fits, 11)),
+            bend=np.zeros((fits, 2, size)), trial=start.copy(), best=np.zeros((fits, 2, size)),
+            solved=np.zeros((fits, 2, 2, size)), memory=np.empty((fits, solver.DEPTH, 4, size)),
+            products=np.zeros((fits, 3, solver.DEPTH, solver.DEPTH)), notes=np.ones((fits, 12)),
         )  # fmt: skip
-        self.limits = limits = np.full(
-            (fits, 7), accuracy.stretch if problem.rows.entries > 1e6 else 1.0
-        )
-        limits[:, :1] = max(accuracy.size * problem.tol, 1e-11) * yardstick
-        limits[:, 1], limits[:, 2] = accuracy.largest * problem.tol, np.inf if gaussian else 0.01
-        loss = np.abs(problem.least / problem.weight) + problem.null_tables[1, :, 0] * (
-            not gaussian
-        )
-        limits[:, 3:4] = 1e-12 * (yardstick**2 + loss[:fits, None])
-        limits[:, 4:5] = np.inf if gaussian else 0.05 * yardstick**2
         self.held_out, self.growth = np.zeros(fits), 1
         mean = problem.family.mean(problem.null_intercept[0])
         kappa = 1 - 2 * mean if problem.family.code == BINOMIAL else 3 - 2 * problem.family.power
@@ -172,9 +176,16 @@ class NewtonFitter:
         tables /= weight[:, None]
         self.held_out[live] = losses[1]
         self.passes += 1
-        if renew:
+        if renew and (self.age is None or self.sane(lam, losses[0] / weight)):
             self.renew(live, lam, trial, tables)
         return losses[0] / weight, tables[0]
+
+    def sane(self, lam: float, losses: Floats) -> bool:
+        "Whether all trials are about as good as their fits' best. A wild one's Hessian would mislead."
+        walk, size = self.walk, np.abs(self.walk.trial)
+        penalty = (size * (walk.rates[:, solver.L1] + walk.rates[:, solver.L2] * size / 2)).sum(1)
+        worst = walk.notes[:, solver.LEAST] + walk.limits[:, solver.WILD] / 1000
+        return bool((losses + lam * penalty <= worst).all())
 
     def renew(self, live: Ints, lam: float, trial: Floats, tables: Floats) -> None:
         "Choose the cores, and make their Hessians and the tails' curvatures."
@@ -199,7 +210,9 @@ class NewtonFitter:
         np.put_along_axis(walk.bend[:, 0], cores, base, 1)
         walk.notes[:, solver.REMEMBERED] = 0
         mending = len(live) * (size**3 / 300 + size**2 / 2)  # nanoseconds, roughly
-        self.limits[:, 5] = 0.1 if mending < pass_time(problem, len(live), size) else np.inf
+        walk.limits[:, solver.SLACK] = (
+            0.1 if mending < pass_time(problem, len(live), size) else np.inf
+        )
         prices = [
             hessian_price(problem, len(live), size, s) for s in (can_share(problem, size), False)
         ]
@@ -216,13 +229,12 @@ class NewtonFitter:
         "Set the first trials."
         if self.age is None:
             self.walk.trial[:] = self.start.clip(*self.walk.rates[:, 2:].transpose(1, 0, 2))
-            gradients = self.evaluate(self.fits, True, lam)[1]
+            self.walk.notes[:, solver.LOSS], gradients = self.evaluate(self.fits, True, lam)
             self.walk.solved[:, 0, 0], self.walk.solved[:, 0, 1] = self.walk.trial, gradients
         weights, shape = extrapolation(self.known, lam), (2, self.problem.layout.size)
-        walk, work, limits = self.walk, self.work, self.limits
+        walk, work = self.walk, self.work
         self.in_parallel(
-            self.fits,
-            lambda fits: solver.predict(walk, work, fits, lam, limits, weights, np.empty(shape)),
+            self.fits, lambda fits: solver.predict(walk, work, fits, lam, weights, np.empty(shape))
         )
 
     def step(self, lam: float, done: Bools) -> None:
@@ -235,9 +247,7 @@ class NewtonFitter:
 
         def advance(at: Ints) -> None:
             room = np.empty((2, gradients.shape[1]))
-            solver.advance(
-                self.walk, self.work, live, at, lam, self.limits, losses, gradients, room, done
-            )
+            solver.advance(self.walk, self.work, live, at, lam, losses, gradients, room, done)
 
         self.in_parallel(np.flatnonzero(~done[live]), advance)
 
@@ -273,15 +283,12 @@ class NewtonFitter:
         self.began = self.passes
         self.begin(lam)
         done = np.zeros(len(self.fits), bool)
+        can_diverge = problem.family.code not in (GAUSSIAN, GAMMA)
         for passes in range(MOST_PASSES):
             self.step(lam, done)
             if done.all():
                 break
-            if (
-                passes > 5
-                and problem.family.code != GAUSSIAN
-                and (infinite := self.diverging(lam, done))
-            ):
+            if passes > 5 and can_diverge and (infinite := self.diverging(lam, done)):
                 self.age, self.known = None, []  # the next λ starts afresh
                 return Run(np.full_like(self.start[:, None], np.nan), None, infinite)
         else:

@@ -7,7 +7,7 @@ Docs: https://adjnet.github.io/adjnet/source/rows.html.md"""
 # %% auto #0
 __all__ = ['NOTHING', 'NO_SPARSE', 'NO_OFFSET', 'NO_TABLES', 'Sums', 'CELLS', 'BLOCK_WORK', 'Job', 'Block', 'group_sums',
            'aligned', 'Query', 'lane_sums', 'curvature_sums', 'add', 'Rows', 'effects', 'to_coefficients',
-           'sums_by_fit', 'expansions']
+           'sums_by_fit', 'stand_ins', 'expansions']
 
 # %% ../nbs/source/12_rows.ipynb #3674cd47
 from collections.abc import Callable, Iterable, Sequence
@@ -169,19 +169,13 @@ def lane_sums(blocks: Sequence[Block], query: Query) -> Sums:
 
 # %% ../nbs/source/12_rows.ipynb #1f494785
 def curvature_sums(
-    blocks: Sequence[Block],
-    family: Family,
-    effects: Floats,
-    slots: Ints,
-    share: Floats,
-    target: Ints,
-) -> Sums:
+    blocks: Sequence[Block], family: Family, effects: Floats,
+    slots: Ints, position: Ints, share: Floats, target: Ints,
+) -> Sums:  # fmt: skip
     "Half-filled matrices, as `add_pairs` makes them."
     layout = blocks[0].layout
     start, joined = layout.starts[-3], recipe(layout.levels)
     low, high = slots.searchsorted(layout.starts[-3:-1])
-    position = np.full(layout.size, -1, np.int32)
-    position[slots] = np.arange(len(slots))
     query = Query(family, effects[:, None].copy(), share[:, None].copy(), share[:, None].copy())
     used, many = effects[start : layout.starts[-2]].nonzero()[0], high - low > 12
     halves, room = np.zeros((target.max() + 1, len(slots) + 1, len(slots) + 1)), layout.size + 1
@@ -344,7 +338,24 @@ def sums_by_fit(
         )
     return losses, sums
 
-# %% ../nbs/source/12_rows.ipynb #f5591da2
+# %% ../nbs/source/12_rows.ipynb #9637074c
+def stand_ins(layout: Layout, slots: Ints) -> tuple[Ints, Ints, Ints]:
+    "For the Hessian of `slots`: the levels to sum by, each slot's place among them, and their links."
+    links, starts, kept = layout.links, layout.starts, np.zeros(layout.size, bool)
+    kept[slots], owner = True, np.arange(layout.size)
+    if len(links) and len(slots) < layout.size:
+        apart = np.bincount(links[:, 0], None, layout.size) > 1
+        apart[starts[-3] : starts[-2]] = True
+        kept |= apart & (effects(layout, kept.astype(float)) > 0)
+        children, parents = links[~(kept | apart)[links[:, 0]]].T
+        owner[children] = parents
+        for _ in range(len(links).bit_length()):
+            owner = owner[owner]
+    position = np.where(kept, kept.cumsum() - 1, -1).astype(np.int32)[owner]
+    inside = position[links[kept[links[:, 0]]]]
+    return kept.nonzero()[0], position, _plain(inside[inside[:, 1] >= 0], np.int64)
+
+
 Job = tuple[Floats, Ints, Floats, Ints]  # coefficients, sorted slots, each group's share and target
 
 
@@ -352,26 +363,17 @@ def expansions(rows: Rows, family: Family, jobs: Sequence[Job]) -> list[Floats]:
     "For each job and target: the Hessian, with the gradient and the loss in a last row and column."
     layout = rows.layout
 
-    def reach(slots: Ints) -> Ints:
-        if len(slots) == layout.size or not len(layout.links):
-            return slots
-        return np.flatnonzero(effects(layout, np.bincount(slots, None, layout.size).astype(float)))
-
     def finish(job: int) -> Floats:
-        (halves,), levels, slots = sums[job], reached[job], jobs[job][1]
+        (halves,), (_, position, links) = sums[job], places[job]
         wholes = halves + halves.transpose(0, 2, 1)
-        if not len(layout.links):
-            return wholes
-        inside = layout.links[np.isin(layout.links[:, 1], levels)]
-        links = _plain(np.searchsorted(levels, inside), np.int64)
-        kept = np.append(np.searchsorted(levels, slots), -1)
-        for _ in range(2):  # rows, then columns
+        kept = np.append(position[jobs[job][1]], -1)
+        for _side in range(2 if len(layout.links) else 0):  # rows, then columns
             for whole in wholes:
                 follow_links(links, whole, True)
             wholes = np.ascontiguousarray(wholes[:, kept].transpose(0, 2, 1))
         return wholes
 
-    reached = [reach(job[1]) for job in jobs]
-    asked = [(family, effects(layout, job[0]), to, *job[2:]) for job, to in zip(jobs, reached)]
+    places = [stand_ins(layout, job[1]) for job in jobs]
+    asked = [(family, effects(layout, job[0]), *at[:2], *job[2:]) for job, at in zip(jobs, places)]
     sums = rows.total(curvature_sums, asked)
     return list(in_threads(finish, range(len(jobs)), rows.threads if layout.size > 300 else 1))
