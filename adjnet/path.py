@@ -108,8 +108,8 @@ class Descent:
         self.walker: Fitter | ScreeningFitter = kind(problem, self.rates, self.start, accuracy)
         self.last = self.first / max(l1_ratio, 1e-3)
 
-    def visit(self, lams: Floats) -> Iterator[Run]:
-        "The solutions at `lams`, which decrease, a few at a time."
+    def visit(self, lams: Floats, strict: bool = True) -> Iterator[Run]:
+        "The solutions at `lams`, which decrease. Unless `strict`, one at 0 may be infinite."
         problem, walker = self.problem, self.walker
         large = problem.layout.n_dense + problem.layout.n_sparse > 400 and self.l1_ratio > 0
         positive = lams[lams > 0]
@@ -123,7 +123,8 @@ class Descent:
             yield checked(walker, walker.run(some))
         for _ in lams[lams == 0]:
             held = held_without_penalty(problem, np.ones_like(self.start[:, None], bool))
-            yield checked(walker, walker.run(np.zeros(1), held))
+            run = walker.run(np.zeros(1), held)
+            yield run if run.infinite and not strict else checked(walker, run)
 
 
 def fit(problem: Problem, lam: float, l1_ratio: float, scale: Floats) -> Floats:

@@ -83,10 +83,10 @@ class ScreeningFitter:
         self.whole: Fitter | None = None
 
     def pulls(self, coefs: Floats) -> Floats:
-        "For each row of `coefs` (all of one fit, or one of each), the λ below which each would move."
+        "The λ below which each coefficient would move. `coefs` are one fit's, or one of each."
         fits = np.arange(len(coefs)) % len(self.rates)
         [gradient] = self.problem.sweep(coefs, fits)[1]
-        return np.maximum(gradient * self.down, gradient * self.up)
+        return np.asarray(np.maximum(gradient * self.down, gradient * self.up))
 
     def short_list(self) -> Ints:
         "The models' columns, and as many again of those that are nearest to entering."
@@ -139,7 +139,8 @@ class ScreeningFitter:
                 some = slice(at, min(at + walker.stride, ahead.stop))
                 run = walker.run(lams[some], held)
                 if run.infinite:
-                    return run._replace(infinite=(run.infinite[0], int(slots[run.infinite[1]])))
+                    fit, slot = run.infinite
+                    return Run(np.full_like(coefs, np.nan), None, (fit, int(slots[slot])))
                 coefs[:, some, slots] = run.coefs
                 if fits > 1:
                     held_out[:, some] = run.scored(walker.problem)

@@ -455,7 +455,7 @@ def set_trial(walk: Walk, fit: int, lam: float, origin: Floats, goal: Floats, sh
     longest = radius
     for j in range(len(trial) if far else 0):
         longest = max(longest, abs(goal[j] - origin[j]) * reach[j])
-    share *= radius / longest
+    share *= radius / longest if far else 1.0
     for j in range(len(trial)):
         value = goal[j] if share == 1 else origin[j] + share * (goal[j] - origin[j])
         trial[j] = min(max(value, rates[LOWER, j]), rates[UPPER, j])

@@ -6,7 +6,7 @@ import pytest
 from oracle import FAMILIES, PREDICTORS, SCALINGS, draw_target, mean, policy_objective
 from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
 
-from adjnet import AdjNet, AdjNetCV
+from adjnet import AdjNet, AdjNetCV, load
 
 GAMMAS = [0, 0.25, 0.5, 0.75, 1]
 FOLDS = list(KFold(4, shuffle=True, random_state=0).split(PREDICTORS))
@@ -154,3 +154,35 @@ def test_any_number_of_threads_gives_the_same_bits(family):
         assert other.intercept_ == first.intercept_
         np.testing.assert_array_equal(other.coef_, first.coef_)
         pd.testing.assert_frame_equal(other.cv_results_, first.cv_results_, check_exact=True)
+
+
+def test_the_default_grid_crosses_a_plateau():
+    "One strong column enters decades before 300 thin levels, whose effects are real."
+    rng = np.random.default_rng(3)
+    level, x = rng.integers(300, size=6000), rng.normal(size=6000)
+    y = rng.poisson(np.exp(3 + x + 0.2 * rng.normal(size=300)[level]))
+    X = pd.DataFrame({"x": x, "level": pd.Categorical(level)})
+    assert AdjNetCV(family="poisson").fit(X, y).cv_results_["deviance"].min() < 1.2
+
+
+def test_no_penalty_is_passed_over_if_it_is_infinite_in_a_fold(tmp_path):
+    X = pd.DataFrame({"zone": np.tile(["a", "b", "c"], 20)})
+    y = np.where(X["zone"] == "c", 0, 1)
+    y[2] = 1  # the only claim of zone c
+    model = AdjNetCV(family="poisson", lams=[0.1, 0], cv=3).fit(X, y)
+    assert model.lam_ == 0.1
+    assert model.cv_results_["deviance"].isna().tolist() == [False, True]
+    model.save(tmp_path / "model.json")
+    pd.testing.assert_frame_equal(load(tmp_path / "model.json").cv_results_, model.cv_results_)
+    with pytest.raises(ValueError, match=r"zone\[c\] has no finite estimate"):
+        AdjNetCV(family="poisson", lams=[0], cv=3).fit(X, y)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_heavy_tailed_gamma_fits_recover_from_wild_steps(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"size": rng.lognormal(0, 2, 200), "zone": rng.choice(list("abcdefgh"), 200)})
+    y = rng.lognormal(0, 3, 200)
+    model = AdjNetCV(family="gamma", lams=5, cv=3).fit(X, y)  # a warning would fail the test
+    assert np.isfinite(model.cv_results_["deviance"]).all()
+    assert np.mean(y / model.predict(X)) == pytest.approx(1, rel=1e-5)  # the intercept's condition
