@@ -181,7 +181,7 @@ class NewtonFitter:
         return losses[0] / weight, tables[0]
 
     def sane(self, lam: float, losses: Floats) -> bool:
-        "Whether all trials are about as good as their fits' best. A wild one's Hessian would mislead."
+        "Whether no trial is much worse than its fit's best. Its Hessian would mislead."
         walk, size = self.walk, np.abs(self.walk.trial)
         penalty = (size * (walk.rates[:, solver.L1] + walk.rates[:, solver.L2] * size / 2)).sum(1)
         worst = walk.notes[:, solver.LEAST] + walk.limits[:, solver.WILD] / 1000

@@ -340,7 +340,7 @@ def sums_by_fit(
 
 # %% ../nbs/source/12_rows.ipynb #9637074c
 def stand_ins(layout: Layout, slots: Ints) -> tuple[Ints, Ints, Ints]:
-    "For the Hessian of `slots`: the levels to sum by, each slot's place among them, and their links."
+    "For the Hessian of `slots`: the levels to sum by, each slot's place among them, their links."
     links, starts, kept = layout.links, layout.starts, np.zeros(layout.size, bool)
     kept[slots], owner = True, np.arange(layout.size)
     if len(links) and len(slots) < layout.size:
