@@ -37,7 +37,8 @@ if __name__ == "__main__":
     for path in config.doc_path.rglob("*.html"):
         to_root = "../" * (len(path.relative_to(config.doc_path).parts) - 1)
         text = WIDGET_SCRIPTS.sub("", path.read_text(encoding="utf-8"))
-        # nbdev links each of the library's names to the hosted site.
-        text = text.replace(f'<a href="{config.doc_url}/', f'<a href="{to_root}')
+        # nbdev links names to the hosted site. A method has no anchor, so its class stands in.
+        hosted = rf'<a href="{re.escape(config.doc_url)}/([^"#]*(?:#\w+)?)(?:\.\w+)?"'
+        text = re.sub(hosted, rf'<a href="{to_root}\1"', text)
         tidy_signatures(page := BeautifulSoup(text, "html.parser"))
         path.write_text(str(page), encoding="utf-8")
