@@ -111,17 +111,34 @@ def _dense_ranges(block: Array, weight: Floats) -> Ranges:
     return Ranges(total, low, high, between)
 
 
+@kernel
+def _scan(
+    begins: Ints, columns: Ints, values: Floats, weight: Floats, found: Floats, settle: bool
+) -> None:
+    "Fill each column's row of `found`: total, low, high and count or, to `settle`, between."
+    for row in range(len(weight)):
+        for entry in range(np.uint64(begins[row]), np.uint64(begins[row + 1])):
+            at, value = np.uint64(columns[entry]), values[entry]
+            if settle:
+                found[at, 3] += (found[at, 1] < value) & (value < found[at, 2]) & (weight[row] > 0)
+            else:
+                found[at, 0] += weight[row] * value
+                if weight[row] > 0:
+                    found[at, 1], found[at, 2] = min(found[at, 1], value), max(found[at, 2], value)
+                    found[at, 3] += 1
+
+
 def _sparse_ranges(block: Any, weight: Floats) -> Ranges:
-    total = weight @ block
-    block = block if weight.all() else block[np.flatnonzero(weight)]
-    at, values, width = block.indices.astype(np.intp), block.data, block.shape[1]
-    has_zero = np.bincount(at, minlength=width) < block.shape[0]
-    low, high = np.where(has_zero, 0, np.inf), np.where(has_zero, 0, -np.inf)
-    np.fmin.at(low, at, values)
-    np.fmax.at(high, at, values)
-    between = has_zero & (low < 0) & (0 < high)
-    between[at[(low.take(at) < values) & (values < high.take(at))]] = True
-    return Ranges(total, low, high, between)
+    found = np.tile([0, np.inf, -np.inf, 0], (block.shape[1], 1))
+    arrays = block.indptr, block.indices, block.data.astype(float, copy=False), weight
+    begins, columns, values, weight = map(_frozen, arrays)
+    _scan(begins, columns, values, weight, found, False)
+    total, low, high, count = found.T
+    has_zero = count < np.count_nonzero(weight)
+    low[has_zero], high[has_zero] = np.minimum(low[has_zero], 0), np.maximum(high[has_zero], 0)
+    count[:] = has_zero & (low < 0) & (0 < high)
+    _scan(begins, columns, values, weight, found, True)
+    return Ranges(total.copy(), low.copy(), high.copy(), count > 0)
 
 # %% ../nbs/source/06_summaries.ipynb #fa42e46f
 def refuse_numbers(frame: Frame, names: Any) -> None:
