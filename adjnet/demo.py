@@ -64,8 +64,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for name, coef in zip(["(intercept)", *model.coef_names_], [model.intercept_, *model.coef_]):
         print(f"  {name:<36}{coef + 0:>11.4f}{np.exp(coef):>12.3f}")
     print(f"\n{f'On {test.sum():,} held-out rows':<38}{'deviance':>11}{'explained':>12}")
+    observed, by_run = visits[test].to_numpy(float), []
     for name, model in models.items():
-        deviance = model.family_.deviance(
-            visits[test].to_numpy(float), model.predict(X[test])
-        ).mean()
-        print(f"  {name:<36}{deviance:>11.4f}{model.score(X[test], visits[test]):>12.2%}")
+        deviance = model.family_.deviance(observed, model.predict(X[test]))
+        by_run.append(pd.Series(deviance).groupby(runs[test]).mean())
+        print(f"  {name:<36}{deviance.mean():>11.4f}{model.score(X[test], observed):>12.2%}")
+    gap = by_run[0] - by_run[1]
+    print(f"  {'difference (standard error)':<36}{gap.mean():>+11.4f} ({gap.sem():.4f})")

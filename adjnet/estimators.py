@@ -388,8 +388,8 @@ class AdjNetCV(Model):
     __doc__ = f"""A lasso, ridge or elastic-net GLM whose λ is chosen by cross-validation.
 
 - `lams`: how many values of λ to try, or the values.
-- `lam_min_ratio`: the last λ over the first. By default the grid grows while its last λ
-  is the best.
+- `lam_min_ratio`: the last λ over the first. By default the grid grows while a smaller λ
+  may do better.
 - `cv`: a count of shuffled folds, a scikit-learn splitter, or (train, test) pairs of
   positions.
 - `select`: "min" takes the least held-out deviance, and "1se" the greatest λ within one
