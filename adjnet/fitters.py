@@ -90,7 +90,7 @@ class Accuracy(NamedTuple):
     )
 
 
-FOR_MODEL, FOR_PATH, FOR_START = Accuracy(1, 10, 3.0), Accuracy(8, 1500, 5.0), Accuracy(1e-3, 10)
+FOR_MODEL, FOR_PATH, FOR_START = Accuracy(1, 10, 3.0), Accuracy(6, 1500, 6.0), Accuracy(1e-3, 10)
 MOST_PASSES = 5000  # for one λ
 
 
@@ -222,7 +222,7 @@ class NewtonFitter:
         )  # a tail needs time to learn from its steps
 
     def in_parallel(self, fits: Ints, function: Callable[[Ints], None]) -> None:
-        work = self.walk.core.shape[1] ** 2 / 2 + 10 * self.problem.layout.size
+        work = self.walk.core.shape[1] ** 2 + 10 * self.problem.layout.size
         over_fits(self.problem, fits, work, function)
 
     def begin(self, lam: float) -> None:
