@@ -7,10 +7,9 @@ Docs: https://adjnet.github.io/adjnet/source/estimators.html.md"""
 # %% auto #0
 __all__ = ['Path', 'base_level', 'Model', 'AdjNet', 'AdjNetCV']
 
-# %% ../nbs/source/31_estimators.ipynb #ff1c117e
+# %% ../nbs/source/31_estimators.ipynb #991e11e2
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from os import PathLike
 from typing import Any, Self, cast
 
@@ -474,11 +473,5 @@ fits to all rows at `lams_`.
         self.scaling_, self.gamma_ = found.scaling, found.gamma
         self.lam_min_, self.lam_1se_ = found.lam_min, found.lam_1se
         self.lams_, self.path_ = found.lams, Path.of(terms, found.lams, found.coefs)
-        self._results = found.results
-        vars(self).pop("cv_results_", None)
+        self.cv_results_ = pd.DataFrame(found.results, copy=False)
         return self
-
-    @cached_property
-    def cv_results_(self) -> pd.DataFrame:
-        "The settings and held-out scores of every candidate."
-        return pd.DataFrame(self._results)  # on first use, since it takes as long as a small fit
