@@ -101,7 +101,9 @@ class Path:
 
     @classmethod
     def of(cls, terms: Terms, lams: Floats, by_slot: Floats) -> "Path":
-        return cls(lams, by_slot.take(terms.shown, 1), terms.intercept(by_slot), terms)
+        every = np.array_equal(terms.shown, np.arange(1, by_slot.shape[1]))  # spares a large copy
+        coefs = by_slot[:, 1:] if every else by_slot.take(terms.shown, 1)
+        return cls(lams, coefs, terms.intercept(by_slot), terms)
 
     @property
     def coef_names(self) -> Array:

@@ -104,7 +104,7 @@ def step_limits(problem: Problem, fits: int, accuracy: Accuracy) -> Floats:
     yardstick, limits = problem.yardstick[:fits], np.full((fits, 8), np.inf)
     limits[:, solver.SIZE] = max(accuracy.size * problem.tol, 1e-11) * yardstick
     limits[:, solver.LARGEST] = accuracy.largest * problem.tol
-    limits[:, solver.STRETCH] = accuracy.stretch if problem.rows.entries > 1e6 else 1.0
+    limits[:, solver.STRETCH] = accuracy.stretch if problem.rows.entries > 4e5 else 1.0
     limits[:, solver.NOISE] = 1e-12 * yardstick**2
     if problem.family.code != GAUSSIAN:
         loss = np.abs(problem.least / problem.weight) + problem.null_tables[1, :, 0]

@@ -8,7 +8,7 @@ Docs: https://adjnet.github.io/adjnet/source/problem.html.md"""
 __all__ = ['FEW_GROUPS', 'HESSIAN_BYTES', 'ALL_ROWS', 'shared_expansion', 'core_limit', 'Quadratics', 'where_fit', 'first_guess',
            'null_fit', 'LevelSums', 'Problem', 'review']
 
-# %% ../nbs/source/17_problem.ipynb #26129ecd
+# %% ../nbs/source/17_problem.ipynb #c1e6d300
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,7 +18,7 @@ import numpy as np
 from .design import Folds, Rules
 from .families import BINOMIAL, GAUSSIAN, Bools, Family, Floats, Ints, get_family
 from .rows import Rows, Sums, expansions, group_sums, sums_by_fit, to_coefficients
-from .runtime import serial_blas
+from .runtime import in_threads, serial_blas
 from .scaling import STEP_ERROR, Moments, adjusted_scale, standard_errors, units
 
 # %% ../nbs/source/17_problem.ipynb #955b2c49
@@ -61,11 +61,17 @@ class Quadratics:
     gradient: Floats
     hessian: Floats
 
-    def losses(self, coefs: Floats) -> Floats:
+    def losses(self, coefs: Floats, threads: int = 1) -> Floats:
         "The losses at `coefs` (fit × any × slot)."
-        fits, away = slice(len(coefs)), coefs - self.origin
-        slope = away @ self.hessian[fits] / 2 + self.gradient[fits, None]
-        return np.asarray(self.loss[fits, None] + np.einsum("fks,fks->fk", away, slope))
+
+        def of(fits: slice) -> Any:
+            away = coefs[fits] - self.origin
+            slope = away @ self.hessian[fits] / 2 + self.gradient[fits, None]
+            return self.loss[fits, None] + np.einsum("fks,fks->fk", away, slope)
+
+        step = 1 if coefs[0].size * len(self.origin) > 1e6 else len(coefs)
+        shares = [slice(first, first + step) for first in range(0, len(coefs), step)]
+        return np.concatenate([*in_threads(of, shares, threads)])
 
     def gradients(self, coef: Floats) -> Floats:
         "The gradients at `coef` (fit × slot)."
@@ -146,7 +152,9 @@ class Problem:
         self.null_intercept = first_guess(family, self.weight, total, offset)
 
         size = self.layout.size
-        narrow = size <= core_limit(self.count) and size**2 <= max(400**2, 2 * rows.entries)
+        narrow = size <= core_limit(self.count) and size**2 <= max(
+            400**2, 2 * rows.entries / self.count**0.5
+        )
         self.grams: tuple[Quadratics, Quadratics] | None = None  # training and held-out
         if family.code == GAUSSIAN and narrow:
             loss, tables = self._from_grams()
@@ -240,7 +248,7 @@ class Problem:
     def held_out_losses(self, coefs: Floats) -> Floats:
         "Each fit's loss on the rows that it holds out, at `coefs` (fit × any × slot)."
         if self.grams:
-            return self.grams[1].losses(coefs)
+            return self.grams[1].losses(coefs, self.rows.threads)
         fits = np.repeat(np.arange(len(coefs)), coefs.shape[1])
         losses, _ = self.sweep(coefs.reshape(len(fits), -1), fits, tables=0)
         return np.asarray(losses[1].reshape(coefs.shape[:2]))

@@ -87,7 +87,7 @@ def run_jobs(options: argparse.Namespace) -> None:
         if any(peer in solvers for solvers in plan.values()):
             find()
     referee = Referee(
-        options.patience or (15 if options.quick else 60), 0.3 if options.quick else 1
+        options.patience or (15 if options.quick else 60), 0.3 if options.quick else 3
     )
     for name, solvers in plan.items():
         print(f"{name} (at {time.monotonic() - began:.0f} s)", flush=True)

@@ -115,4 +115,6 @@ def test_the_demo(capsys, monkeypatch):
     runpy.run_module("adjnet", run_name="__main__")
     lines = capsys.readouterr().out.splitlines()
     assert any("health[poor]" in line for line in lines)
-    assert all(3 < float(line.split()[-1].strip("%")) < 20 for line in lines[-2:])
+    assert all(3 < float(line.split()[-1].strip("%")) < 20 for line in lines[-3:-1])
+    first, second = (float(line.split()[-2]) for line in lines[-3:-1])
+    assert float(lines[-1].split()[-2]) == pytest.approx(first - second, abs=2e-4)
