@@ -20,7 +20,7 @@ from .estimators import AdjNet, AdjNetCV
 from .families import Floats
 from .frames import read_frame, some, suggestion
 from .path import fit
-from .problem import Problem
+from .problem import Problem, review
 from .rows import effects
 from .settings import check, is_number
 from .solver import L1, L2
@@ -139,7 +139,7 @@ def compare_bases(
             problem = Problem(auto.rows, rules, auto.family, tol=auto.tol)
         [coef] = fit(problem, float(model.lam), float(model.l1_ratio), scale)
         [rates] = model.lam * problem.rates(model.l1_ratio, scale)[:, [L1, L2]]
-        deviance = problem.review(coef).deviance
+        deviance = review(problem, coef).deviance
         penalty = rates[0] @ np.abs(coef) + rates[1] @ coef**2 / 2
         scores.append([deviance, penalty, deviance / 2 + penalty])
         means[:] = auto.family.mean(terms.eta(frame, effects(terms.layout, coef)) + shift)

@@ -53,6 +53,14 @@ class Rules:
     def intercept(self) -> bool:
         return bool(self.lower[0] < self.upper[0])
 
+    def on(self, slots: Ints) -> "Rules":
+        "The rules of `slots`, which are sorted and include all the levels."
+        by_slot = self.lower, self.upper, self.penalty_factor, self.gap, self.step
+        lower, upper, factor, gap, step = (np.take(rule, slots) for rule in by_slot)
+        return Rules(
+            lower, upper, factor, gap, step, self.full, lambda at: self.name(int(slots[at]))
+        )
+
 # %% ../nbs/source/02_design.ipynb #4da0c5a0
 @dataclass(frozen=True, eq=False)
 class Encoded:

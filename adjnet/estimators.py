@@ -10,6 +10,7 @@ __all__ = ['Path', 'base_level', 'Model', 'AdjNet', 'AdjNetCV']
 # %% ../nbs/source/31_estimators.ipynb #991e11e2
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from typing import Any, Self, cast
 
@@ -23,7 +24,7 @@ from .families import Family, Floats
 from .frames import Array, Frame, Level, is_dask, read_frame
 from .learning import heaviest, settle_bases
 from .path import fit, trace
-from .problem import LevelSums, Problem
+from .problem import LevelSums, Problem, review
 from .rows import effects
 from .runtime import thread_count
 from .scaling import SCALINGS
@@ -83,10 +84,11 @@ def _read_lams(lams: Any, lam_min_ratio: Any) -> Any:
     check(fine, "lam_min_ratio", lam_min_ratio, "a number between 0 and 1, such as 1e-3")
     if is_count(lams, 1):
         return int(lams)
-    values = list(lams) if is_list(lams) else []
-    floats = isinstance(lams, np.ndarray) and lams.dtype == float and lams.ndim == 1 and values
-    checked = [lams.min(), lams.max()] if floats else values
-    check(values and all(map(is_number, checked)), "lams", lams, "a count, or a list of λ ≥ 0")
+    floats = isinstance(lams, np.ndarray) and lams.dtype == float and lams.ndim == 1
+    values: Any = lams if floats else list(lams) if is_list(lams) else []
+    checked = [values.min(), values.max()] if floats and len(values) else values
+    fine = len(values) and all(map(is_number, checked))
+    check(fine, "lams", lams, "a count, or a list of λ ≥ 0")
     return np.unique(np.array(values, float))[::-1].copy()
 
 # %% ../nbs/source/31_estimators.ipynb #34ccb7c6
@@ -147,7 +149,7 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self, terms: Terms, problem: Problem, data: Data, coef: Floats, scale: Floats
     ) -> Self:
         has_exposure, has_offset = data.exposure is not None, data.offset is not None
-        sums = problem.review(coef)
+        sums = review(problem, coef)
         named = self.base if isinstance(self.base, Mapping) else ()
         terms = settle_bases(terms, coef, sums.weight, {*map(terms.name_of, named)})
         return self._keep(terms, problem.family, coef, scale, sums, has_exposure, has_offset)
@@ -475,5 +477,11 @@ fits to all rows at `lams_`.
         self.scaling_, self.gamma_ = found.scaling, found.gamma
         self.lam_min_, self.lam_1se_ = found.lam_min, found.lam_1se
         self.lams_, self.path_ = found.lams, Path.of(terms, found.lams, found.coefs)
-        self.cv_results_ = pd.DataFrame(found.results, copy=False)
+        self._candidate_scores = found.results
+        vars(self).pop("cv_results_", None)
         return self
+
+    @cached_property
+    def cv_results_(self) -> pd.DataFrame:
+        "A row for each candidate. It is made on first use, which spares a small fit the time."
+        return pd.DataFrame(self._fitted()._candidate_scores)

@@ -10,6 +10,7 @@ __all__ = ['deal', 'random_generator', 'check_enough', 'deal_rows', 'read_groups
 
 # %% ../nbs/source/09_folds.ipynb #e3ac32fa
 from collections.abc import Iterable
+from functools import lru_cache
 from operator import length_hint
 from typing import Any
 
@@ -19,6 +20,7 @@ from pandas.util import hash_array
 from .design import Folds
 from .families import Floats, Ints
 from .frames import Array, Coded, Column, Frame, coded, holds_numbers, weight_by
+from .runtime import frozen, kernel
 from .settings import check, is_count, is_list
 
 # %% ../nbs/source/09_folds.ipynb #920100f3
@@ -140,26 +142,44 @@ def _times(index: Any, weight: Floats, what: str) -> Ints:
     return times
 
 # %% ../nbs/source/09_folds.ipynb #eb32c0d0
-def _sets_aside(train: Any, test: Any, group: Ints, weight: Floats) -> bool:
-    "Whether `test` is some rows of group 0 and `train` is all others, as in a sorted k-fold split."
-    for index in (train, test):
-        plain = isinstance(index, np.ndarray) and index.ndim == 1 and index.dtype.kind == "i"
-        if not (plain and len(index) and 0 <= index[0] and index[-1] < len(group)):
-            return False
-        if not ((index[1:] > index[:-1]).all() and (weight[index[0]] or weight[index].any())):
-            return False
-    if len(train) + len(test) != len(group) or group.take(test).any():
+@kernel
+def _set_aside(train: Ints, test: Ints, weight: Floats, group: Ints, new: int) -> bool:
+    "Make `test` a `new` group if it is rows of group 0, `train` is the rest, and both are sorted."
+    last, disorder = len(train) - 1, 0
+    for at in range(last):
+        disorder += train[at] >= train[at + 1]
+    if disorder or train[0] < 0 or train[last] >= len(group) or weight[train[0]] == 0:
         return False
-    places = test - np.arange(len(test))  # where each test row would go in `train`
-    below, above = train.take(places - 1, mode="clip"), train.take(places, mode="clip")
-    return bool(
-        (((below < test) | (places == 0)) & ((test < above) | (places == len(train)))).all()
+    held = 0.0
+    for at in range(len(test)):
+        row, place = test[at], test[at] - at  # where the row would go in `train`
+        if not 0 <= place <= last + 1 or (at and row <= test[at - 1]) or group[row]:
+            return False
+        if (place and train[place - 1] >= row) or (place <= last and train[place] <= row):
+            return False
+        held += weight[row]
+    for row in test[: len(test) if held else 0]:
+        group[row] = new
+    return held > 0
+
+
+@lru_cache(maxsize=64)
+def _split_off(count: int) -> tuple[Ints, Ints, Ints]:
+    is_new, parent = np.divmod(np.arange(count + 1), count)
+    return parent, 1 - is_new, is_new
+
+
+def _is_fold(train: Any, test: Any, rows: int) -> bool:
+    "Whether these may be the two sides of a split in k-fold cross-validation."
+    plain = (
+        isinstance(at, np.ndarray) and at.ndim == 1 and at.dtype == np.intp for at in (train, test)
     )
+    return all(plain) and 0 < len(test) == rows - len(train) < rows
 
 
 def group_splits(splits: Iterable[Any], weight: Floats) -> tuple[Ints, Folds]:
     "Each row's group, and the groups' parts in each (train, test) split."
-    group = np.zeros(len(weight), np.intp)
+    group, weight = np.zeros(len(weight), np.intp), frozen(weight)
     history: list[tuple[Any, ...]] = []  # for each split: each group's parent, and its two counts
     for number, split in enumerate(splits, 1):
         if not (is_list(split) and len(split) == 2):
@@ -167,11 +187,11 @@ def group_splits(splits: Iterable[Any], weight: Floats) -> tuple[Ints, Folds]:
                 "cv must hold (train, test) pairs of positions. For a column of fold numbers, "
                 "use scikit-learn's PredefinedSplit(column)."
             )
-        if _sets_aside(split[0], split[1], group, weight):  # much quicker than counting
-            count = len(history[-1][0]) if history else 1
-            group[split[1]], is_new = count, np.arange(count + 1) // count
-            history.append((np.arange(count + 1) % count, 1 - is_new, is_new))
-            continue
+        count = len(history[-1][0]) if history else 1
+        if _is_fold(split[0], split[1], len(group)):  # much quicker than counting
+            if _set_aside(frozen(split[0]), frozen(split[1]), weight, group, count):
+                history.append(_split_off(count))
+                continue
         train = _times(split[0], weight, f"The training rows of split {number}")
         test = _times(split[1], weight, f"The test rows of split {number}")
         shape = int(group.max()) + 1, int(train.max()) + 1, int(test.max()) + 1

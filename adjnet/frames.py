@@ -50,7 +50,8 @@ def as_level(value: Any) -> Level:
 
 
 def as_levels(values: Array) -> list[Level]:
-    return [*map(as_level, values.tolist() if values.dtype.kind in "iubO" else values)]
+    listed = values.tolist() if values.dtype.kind in "iubO" else [*values]
+    return listed if {*map(type, listed)} <= {str, int, bool} else [*map(as_level, listed)]
 
 # %% ../nbs/source/03_frames.ipynb #70e3a8dd
 def some(values: Sequence[Any], limit: int = 5) -> str:

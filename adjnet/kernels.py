@@ -268,9 +268,9 @@ def gather(
         for term in range(len(slots)):
             value += load(effects, slots[term, i], width)
         store(eta, i, value)
-    last = first + count
-    for at in range(0, len(columns) - 3, 4):
-        a, b, c, d = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
+    last, gap = first + count, len(columns) // 4
+    for at in range(gap):
+        a, b, c, d = columns[at], columns[at + gap], columns[at + 2 * gap], columns[at + 3 * gap]
         xa, xb, xc, xd = (
             dense[a, first:last],
             dense[b, first:last],
@@ -281,7 +281,7 @@ def gather(
         ec, ed = load(effects, dense_start + c, width), load(effects, dense_start + d, width)
         for i in range(count):
             store(eta, i, load(eta, i, width) + ea * xa[i] + eb * xb[i] + ec * xc[i] + ed * xd[i])
-    for at in range(len(columns) // 4 * 4, len(columns)):
+    for at in range(4 * gap, len(columns)):
         x, effect = dense[columns[at], first:last], load(effects, dense_start + columns[at], width)
         for i in range(count):
             store(eta, i, load(eta, i, width) + effect * x[i])
@@ -295,7 +295,7 @@ def gather(
 # %% ../nbs/source/11_loops.ipynb #2aa98cbe
 @inner
 def scatter(
-    width: Width, slots: Ints, dense: Floats, dense_start: int, columns: Ints, sparse: Sparse,
+    width: Width, slots: Ints, dense: Floats, dense_start: int, sparse: Sparse,
     first: int, count: int, by_row: Floats, squared: bool, sums: Floats,
 ) -> None:  # fmt: skip
     "Add to each slot of `sums` its column, or its square, times `by_row`."
@@ -307,10 +307,9 @@ def scatter(
             slot = slots[term, i]
             store(sums, slot, load(sums, slot, width) + value)
     store(sums, 0, load(sums, 0, width) + whole)
-    last = first + count
-    in_fours = 0 if squared else len(columns) // 4 * 4
-    for at in range(0, in_fours, 4):
-        a, b, c, d = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
+    last, gap = first + count, 0 if squared else len(dense) // 4
+    for a in range(gap):
+        b, c, d = a + gap, a + 2 * gap, a + 3 * gap
         xa, xb, xc, xd = (
             dense[a, first:last],
             dense[b, first:last],
@@ -328,8 +327,8 @@ def scatter(
             )
         for column, value in ((a, sa), (b, sb), (c, sc), (d, sd)):
             store(sums, dense_start + column, load(sums, dense_start + column, width) + value)
-    for at in range(in_fours, len(columns)):
-        x, value, slot = dense[columns[at], first:last], zeros(width), dense_start + columns[at]
+    for column in range(4 * gap, len(dense)):
+        x, value, slot = dense[column, first:last], zeros(width), dense_start + column
         for i in range(count):
             value += load(by_row, i, width) * (x[i] * x[i] if squared else x[i])
         store(sums, slot, load(sums, slot, width) + value)
@@ -348,67 +347,66 @@ JUST_BINOMIAL: Any = np.int64(BINOMIAL)
 
 @inlined
 def tile_losses(
-    width: Width, family: int, power: float, weight: Floats, total: Floats,
-    scratch: Floats, expected: bool,
-) -> None:  # fmt: skip
-    "Turn the linear predictors in `scratch` into slopes, with losses and curvatures beside them."
+    width: Width, family: int, power: float, weight: Floats, total: Floats, group: Ints,
+    train: Floats, test: Floats, scratch: Floats, bends: bool, expected: bool,
+) -> tuple[Lanes, Lanes]:  # fmt: skip
+    "Turn the linear predictors in `scratch` into slopes. Sum the training and held-out losses."
     eta, losses, bend = scratch[SLOPE], scratch[LOSS], scratch[BEND]
+    trained = tested = zeros(width)
     for i in range(len(weight) if family != GAUSSIAN else 0):
         store(losses, i, exponential(family, power, load(eta, i, width)))
     for i in range(len(weight)):
         loss, slope, curvature, information = row_loss(
             family, power, load(eta, i, width), load(losses, i, width), weight[i], total[i]
         )
-        store(eta, i, slope)
-        store(losses, i, loss)
-        store(bend, i, information if expected else curvature)
+        share = load(train, group[i], width)
+        trained += loss * share
+        tested += loss * load(test, group[i], width)
+        store(eta, i, slope * share)
+        if bends:
+            store(losses, i, loss * share)
+            store(bend, i, (information if expected else curvature) * share)
+    return trained, tested
 
 
 @kernel
 def sweep(
     width: Width, family: int, power: float, expected: bool,
-    planes: Ints, recipe: Ints, dense: Floats, dense_start: int, sparse: Sparse,
+    planes: Ints, recipe: Ints, dense: Floats, dense_start: int, listed: Sparse, sparse: Sparse,
     weight: Floats, total: Floats, offset: Floats, group: Ints,
-    train: Floats, test: Floats, effects: Floats, used: Ints, wanted: Ints,
+    train: Floats, test: Floats, effects: Floats, used: Ints,
     slots: Ints, scratch: Floats, losses: Floats, sums: Floats, kept: Floats,
 ) -> None:  # fmt: skip
     "Add a block's training, held-out and Pearson `losses`, and its `sums`. Fill `kept`, by row."
-    eta, row_losses, bend = scratch[SLOPE], scratch[LOSS], scratch[BEND]
-    tile = len(eta)
+    eta, bend = scratch[SLOPE], scratch[BEND]
+    tile, bends = len(eta), len(sums) == 3 or len(kept) == 3
     for first in range(0, len(weight), tile):
         count = min(tile, len(weight) - first)
         unpack(planes, recipe, first, count, slots)
-        gather(width, slots, dense, dense_start, used, sparse, first, count, effects, eta)
+        gather(width, slots, dense, dense_start, used, listed, first, count, effects, eta)
         for i in range(count if len(offset) else 0):
             store(eta, i, load(eta, i, width) + offset[first + i])
-        w, t = weight[first : first + count], total[first : first + count]
+        rows = slice(first, first + count)
+        given = power, weight[rows], total[rows], group[rows], train, test, scratch, bends, expected
         if family == POISSON:  # a loop of its own, with no branches left, is faster
-            tile_losses(width, JUST_POISSON, power, w, t, scratch, expected)
+            trained, tested = tile_losses(width, JUST_POISSON, *given)
         elif family == BINOMIAL:
-            tile_losses(width, JUST_BINOMIAL, power, w, t, scratch, expected)
+            trained, tested = tile_losses(width, JUST_BINOMIAL, *given)
         else:
-            tile_losses(width, family, power, w, t, scratch, expected)
+            trained, tested = tile_losses(width, family, *given)
         for part in range(len(kept)):
             for i in range(count):
                 store(kept[part], first + i, load(scratch[part], i, width))
-        trained = tested = pearson = zeros(width)
-        groups = group[first : first + count]
+        pearson = zeros(width)
         for i in range(count if len(sums) == 3 else 0):
-            slope, curvature = load(eta, i, width), load(bend, i, width)
-            share = load(train, groups[i], width)
-            pearson += slope * slope * share / (curvature + 1e-300)
-            store(bend, i, curvature * share)
-        for i in range(count):
-            loss, share = load(row_losses, i, width), load(train, groups[i], width)
-            trained += loss * share
-            tested += loss * load(test, groups[i], width)
-            store(eta, i, load(eta, i, width) * share)
+            slope = load(eta, i, width)
+            pearson += slope * slope / (load(bend, i, width) + 1e-300)
         for i, value in enumerate((trained, tested, pearson)):
             store(losses, i, load(losses, i, width) + value)
         for table in range(len(sums)):
             by_row = bend if table else eta
             scatter(
-                width, slots, dense, dense_start, wanted, sparse, first, count,
+                width, slots, dense, dense_start, sparse, first, count,
                 by_row, table == 2, sums[table],
             )  # fmt: skip
 

@@ -32,16 +32,20 @@ def heaviest(weight: Floats) -> int:
 
 def _weights_by_level(counts: Counts) -> dict[Level, float]:
     "Each level's weight, in order, without the missing values."
-    weights: dict[Level, float] = {}
-    for level, weight in zip(as_levels(counts.values), counts.weight.tolist()):
-        weights[level] = weights.get(level, 0.0) + weight
+    levels = as_levels(counts.values)
+    weights = dict(zip(levels, counts.weight.tolist()))
+    if len(weights) < len(levels):  # some values, such as 1 and 1.0, are one level
+        weights = dict.fromkeys(levels, 0.0)
+        for level, weight in zip(levels, counts.weight.tolist()):
+            weights[level] += weight
     if counts.kind in ("categories", "listed", "ordered"):
         return weights
 
     def rank(level: Level) -> tuple[str, Level]:
         return "" if isinstance(level, int | float) else type(level).__name__, level
 
-    return {level: weights[level] for level in sorted(weights, key=rank)}
+    alike = len({*map(type, weights)}) == 1
+    return {level: weights[level] for level in sorted(weights, key=None if alike else rank)}
 
 
 def _refuse_base(name: str, level: Level, known: Any) -> None:

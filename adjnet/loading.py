@@ -202,7 +202,8 @@ def _cross_validation(model: AdjNetCV, found: Fields, parts: list[Fields]) -> No
         return results.numbers(key, finite=False)
 
     keys = dict.fromkeys([*results.values, "lam", "deviance", "se"])
-    model.cv_results_ = pd.DataFrame({key: column(key) for key in keys})
+    model._candidate_scores = {key: column(key) for key in keys}
+    model.cv_results_ = pd.DataFrame(model._candidate_scores)  # refuses columns of unequal length
 
 
 def _model(file: Fields) -> Model:

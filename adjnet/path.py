@@ -18,7 +18,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .families import BINOMIAL, Bools, Floats
 from .fitters import FOR_MODEL, FOR_PATH, FOR_START, Accuracy, Fitter, Run, fitter
-from .problem import Problem, where_fit
+from .problem import SMALL, Problem, where_fit
 from .runtime import Progress, serial_blas
 from .screening import ScreeningFitter, worth_screening
 from .solver import L1, LOWER, UPPER
@@ -111,7 +111,7 @@ class Descent:
     def visit(self, lams: Floats, strict: bool = True) -> Iterator[Run]:
         "The solutions at `lams`, which decrease. Unless `strict`, one at 0 may be infinite."
         problem, walker = self.problem, self.walker
-        large = problem.layout.n_dense + problem.layout.n_sparse > 400 and self.l1_ratio > 0
+        large = problem.layout.n_dense + problem.layout.n_sparse > SMALL and self.l1_ratio > 0
         positive = lams[lams > 0]
         for at in range(0, len(positive), walker.stride):
             some = positive[at : at + walker.stride]

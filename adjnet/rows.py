@@ -6,8 +6,8 @@ Docs: https://adjnet.github.io/adjnet/source/rows.html.md"""
 
 # %% auto #0
 __all__ = ['NOTHING', 'NO_SPARSE', 'NO_OFFSET', 'NO_TABLES', 'Sums', 'CELLS', 'BLOCK_WORK', 'Job', 'Block', 'group_sums',
-           'aligned', 'Query', 'lane_sums', 'curvature_sums', 'add', 'Rows', 'effects', 'to_coefficients',
-           'sums_by_fit', 'stand_ins', 'expansions']
+           'aligned', 'Query', 'lane_sums', 'curvature_sums', 'blocks_of_work', 'add', 'Rows', 'effects',
+           'to_coefficients', 'sums_by_fit', 'stand_ins', 'expansions']
 
 # %% ../nbs/source/12_rows.ipynb #3674cd47
 from collections.abc import Callable, Iterable, Sequence
@@ -22,21 +22,14 @@ from .design import Encoded, Layout, Target
 from .families import GAUSSIAN, Family, Floats, Ints
 from .kernels import BEND, SLOPE, TILE, Sparse, add_pairs, follow_links, sweep
 from .planes import Recipe, recipe
-from .runtime import in_threads, thread_count
+from .runtime import frozen, in_threads, thread_count
 
 # %% ../nbs/source/12_rows.ipynb #86713fec
 NOTHING = np.empty(0)
 NO_SPARSE: Sparse = (np.empty(0, np.int64), np.empty(0, np.uint32), NOTHING)
 
 
-def _plain(array: Any, dtype: Any = np.float64) -> Any:
-    "A contiguous view or copy, always read-only so that kernels compile for one kind of array."
-    view = np.ascontiguousarray(array, dtype).view()
-    view.flags.writeable = False
-    return view
-
-
-NO_OFFSET, NO_TABLES = _plain(NOTHING), np.empty((0, 0, 1))
+NO_OFFSET, NO_TABLES = frozen(NOTHING), np.empty((0, 0, 1))
 
 # %% ../nbs/source/12_rows.ipynb #39d70c75
 @dataclass(frozen=True, eq=False)
@@ -51,6 +44,7 @@ class Block:
     total: Floats
     offset: Floats
     group: Ints
+    listed: Sparse | None = None  # if only some sparse columns have effects: their entries
 
     @classmethod
     def of(cls, layout: Layout, encoded: Encoded, target: Target, group: Ints | None) -> "Block":
@@ -71,10 +65,11 @@ class Block:
 
     def __post_init__(self) -> None:
         arrays = {
-            name: _plain(getattr(self, name)) for name in ("dense", "weight", "total", "offset")
+            name: frozen(getattr(self, name), np.float64)
+            for name in ("dense", "weight", "total", "offset")
         }
-        sparse = tuple(map(_plain, self.sparse, (np.int64, np.uint32, np.float64)))
-        planes, group = _plain(self.planes, np.uint8), _plain(self.group, np.uint32)
+        sparse = tuple(map(frozen, self.sparse, (np.int64, np.uint32, np.float64)))
+        planes, group = frozen(self.planes, np.uint8), frozen(self.group, np.uint32)
         vars(self).update(arrays, sparse=sparse, planes=planes, group=group)
 
     @property
@@ -127,7 +122,6 @@ class Query:
     tables: int = 1  # 0: losses alone; 1: the gradient too; 3: also Σhx and Σhx²
     expected: bool = False  # whether h is the expected curvature
     offset: bool = True  # whether to add the offset
-    wanted: Ints | None = None  # the dense columns whose sums are needed, if not all
 
 
 def _sweep(
@@ -135,14 +129,14 @@ def _sweep(
     losses: Floats, sums: Floats, by_row: Floats,
 ) -> None:  # fmt: skip
     layout, family, lanes = block.layout, query.family, query.effects.shape[1]
-    wanted = np.arange(len(block.dense)) if query.wanted is None else query.wanted
     offset = block.offset if query.offset else NO_OFFSET
-    tile = TILE if len(wanted) < 16 else 8 * TILE  # long runs of each column stream better
+    tile = TILE if len(block.dense) < 16 else 8 * TILE  # long runs of each column stream better
     sweep(
         (0,) * lanes, family.code, family.power, query.expected,
-        block.planes, joined.lines, block.dense, layout.starts[-3], block.sparse,
+        block.planes, joined.lines, block.dense, layout.starts[-3],
+        block.listed or block.sparse, block.sparse,
         block.weight, block.total, offset, block.group,
-        query.train, query.test, query.effects, used, wanted,
+        query.train, query.test, query.effects, used,
         np.empty((joined.terms, tile), np.uint32), aligned(3, tile, lanes),
         losses, sums, by_row,
     )  # fmt: skip
@@ -154,7 +148,8 @@ def lane_sums(blocks: Sequence[Block], query: Query) -> Sums:
     dense = query.effects[layout.starts[-3] : layout.starts[-2]]
     used = (np.abs(dense) @ np.ones(lanes)).nonzero()[0]
     count = sum(len(block.weight) for block in blocks)
-    joined = recipe(layout.levels, size, min(1 << (count // 64).bit_length() >> 1, CELLS))
+    limit = min(1 << (count // 64).bit_length() >> 1, CELLS) if count > 8 * size else 0
+    joined = recipe(layout.levels, size, limit)
     if joined.cells:
         table = aligned(size + joined.cells, lanes)
         table[:size] = query.effects
@@ -176,7 +171,7 @@ def curvature_sums(
     layout = blocks[0].layout
     start, joined = layout.starts[-3], recipe(layout.levels)
     low, high = slots.searchsorted(layout.starts[-3:-1])
-    query = Query(family, effects[:, None].copy(), share[:, None].copy(), share[:, None].copy())
+    query = Query(family, effects[:, None].copy(), *[np.ones((len(share), 1))] * 2)
     used, many = effects[start : layout.starts[-2]].nonzero()[0], high - low > 12
     halves, room = np.zeros((target.max() + 1, len(slots) + 1, len(slots) + 1)), layout.size + 1
     scratch = np.empty((joined.terms, TILE), np.uint32), np.empty(room, np.uint32), np.empty(room)
@@ -186,9 +181,9 @@ def curvature_sums(
         dense = (
             block.dense
             if high - low == layout.n_dense
-            else _plain(block.dense[slots[low:high] - start])
+            else frozen(block.dense[slots[low:high] - start])
         )
-        beside = _plain(dense.T) if many and (layout.levels or layout.n_sparse) else dense[:0]
+        beside = frozen(dense.T) if many and (layout.levels or layout.n_sparse) else dense[:0]
         add_pairs(
             block.planes, joined.lines, block.sparse, dense[:0] if many else dense, beside, low,
             position, by_row, block.group, share, target, *scratch, halves,
@@ -219,9 +214,13 @@ def _add_dense(
         half[places, places] += rooted @ rooted.T
 
 # %% ../nbs/source/12_rows.ipynb #435efd38
-BLOCK_WORK = (
-    1 << 20
-)  # entries: long enough to be worth a thread's while, short enough for the cache
+BLOCK_WORK = 1 << 20  # long enough to be worth a thread's while, short enough for the cache
+
+
+def blocks_of_work(layout: Layout, count: int) -> float:
+    "The work of a pass over `count` rows, in blocks."
+    per_row = 4 + len(layout.levels) + layout.n_dense // 4 + min(layout.n_sparse, 8)
+    return count * per_row / BLOCK_WORK
 
 
 def add(parts: Iterable[Sums]) -> Sums:
@@ -255,9 +254,9 @@ class Rows:
         n_jobs: int | None = None,
     ) -> "Rows":
         count, threads = len(target.weight), thread_count(n_jobs)
-        per_row = 4 + len(layout.levels) + layout.n_dense // 4 + min(layout.n_sparse, 8)
-        pieces = max(1, min(round(count * per_row / BLOCK_WORK), count // 1024))
-        pieces = 2 * ((pieces + 1) // 2) if count * per_row > BLOCK_WORK / 8 and count > 256 else 1
+        work = blocks_of_work(layout, count)
+        pieces = max(1, min(round(work), count // 1024))
+        pieces = 2 * ((pieces + 1) // 2) if work > 1 / 8 and count > 256 else 1
 
         def block(piece: int) -> Block:
             rows = slice(count * piece // pieces, count * (piece + 1) // pieces)
@@ -271,10 +270,9 @@ class Rows:
 
     def total(self, function: Callable[..., Sums], jobs: Sequence[tuple[Any, ...]]) -> list[Sums]:
         "For each job, `function(blocks, *job)` summed over all blocks."
-        worth = self.entries // (
-            1_500_000 + 1000 * self.layout.size
-        )  # each cut fills its own tables
-        cuts = min(max(2, worth + worth % 2), len(self.blocks), 1 if len(jobs) >= 8 else 32)
+        worth = self.entries // (1_500_000 + 1000 * self.layout.size)  # each cut fills its tables
+        whole = len(jobs) >= 8 or blocks_of_work(self.layout, self.count) < 1 / 8
+        cuts = 1 if whole else min(max(2, worth + worth % 2), len(self.blocks), 32)
         tasks = [(self.blocks[cut::cuts], *job) for job in jobs for cut in range(cuts)]
         threads = self.threads if len(self.blocks) > 1 else 1
         results = in_threads(lambda task: function(*task), tasks, threads)
@@ -299,7 +297,7 @@ def to_coefficients(layout: Layout, sums: Floats) -> Floats:
 
 
 def _links(layout: Layout) -> Ints:
-    return cast(Ints, _plain(layout.links, np.int64))
+    return cast(Ints, frozen(layout.links, np.int64))
 
 
 def sums_by_fit(
@@ -309,34 +307,28 @@ def sums_by_fit(
     train: Floats,
     test: Floats,
     linked: bool = True,
-    **options: Any,
+    slots: Any = slice(None),  # those that `coef` has; the others are 0
+    **options: Any,  # see `Query`
 ) -> Sums:
-    "Sweep a batch of fits: losses (3 × fit) and tables (table × fit × slot). See `Query`."
-    links = _links(rows.layout)
-    batches = [slice(first, first + 12) for first in range(0, len(coef), 12)]
+    "Sweep a batch of fits: losses (3 × fit) and tables (table × fit × slot, lying lane by lane)."
+    size, links = rows.layout.size, _links(rows.layout)
 
     def query(batch: slice) -> tuple[Query]:
         count = len(coef[batch])
-        tables: list[Any] = []
-        for by_fit in (coef, train, test):
-            tables.append(aligned(by_fit.shape[1], 1 if count == 1 else 4 if count <= 4 else 12))
-            tables[-1][:, :count] = by_fit[batch].T
+        lanes = 1 if count == 1 else 4 if count <= 4 else 12
+        table, shares = aligned(size, lanes), aligned(2, train.shape[1], lanes)
+        table[slots, :count] = coef[batch].T
+        shares[0, :, :count], shares[1, :, :count] = train[batch].T, test[batch].T
         if len(links):
-            follow_links(links, tables[0], False)
-        return (Query(family, *tables, **options),)
+            follow_links(links, table, False)
+        return (Query(family, table, shares[0], shares[1], **options),)
 
-    losses, sums = np.empty((3, len(coef))), np.empty((options.get("tables", 1), *coef.shape))
-    for batch, (lane_losses, tables) in zip(
-        batches, rows.total(lane_sums, [*map(query, batches)]), strict=True
-    ):
-        for table in tables if linked and len(links) else ():
-            follow_links(links, table, True)
-        count = len(coef[batch])
-        losses[:, batch], sums[:, batch] = (
-            lane_losses[:, :count],
-            tables[:, :, :count].transpose(0, 2, 1),
-        )
-    return losses, sums
+    queries = [query(slice(first, first + 12)) for first in range(0, len(coef), 12)]
+    found = rows.total(lane_sums, queries)
+    losses, tables = found[0] if len(found) == 1 else (np.concatenate(a, -1) for a in zip(*found))
+    for table in tables if linked and len(links) else ():
+        follow_links(links, table, True)
+    return losses[:, : len(coef)], tables[:, :, : len(coef)].transpose(0, 2, 1)
 
 # %% ../nbs/source/12_rows.ipynb #9637074c
 def stand_ins(layout: Layout, slots: Ints) -> tuple[Ints, Ints, Ints]:
@@ -353,27 +345,28 @@ def stand_ins(layout: Layout, slots: Ints) -> tuple[Ints, Ints, Ints]:
             owner = owner[owner]
     position = np.where(kept, kept.cumsum() - 1, -1).astype(np.int32)[owner]
     inside = position[links[kept[links[:, 0]]]]
-    return kept.nonzero()[0], position, _plain(inside[inside[:, 1] >= 0], np.int64)
+    return kept.nonzero()[0], position, frozen(inside[inside[:, 1] >= 0], np.int64)
 
 
 Job = tuple[Floats, Ints, Floats, Ints]  # coefficients, sorted slots, each group's share and target
 
 
-def expansions(rows: Rows, family: Family, jobs: Sequence[Job]) -> list[Floats]:
-    "For each job and target: the Hessian, with the gradient and the loss in a last row and column."
-    layout = rows.layout
-
-    def finish(job: int) -> Floats:
-        (halves,), (_, position, links) = sums[job], places[job]
-        wholes = halves + halves.transpose(0, 2, 1)
-        kept = np.append(position[jobs[job][1]], -1)
-        for _side in range(2 if len(layout.links) else 0):  # rows, then columns
-            for whole in wholes:
-                follow_links(links, whole, True)
-            wholes = np.ascontiguousarray(wholes[:, kept].transpose(0, 2, 1))
-        return wholes
-
+def expansions(rows: Rows, family: Family, jobs: Sequence[Job]) -> Floats:
+    "For each job's targets in turn: the Hessian, with the gradient and the loss in a last row."
+    layout, size = rows.layout, len(jobs[0][1]) + 1
     places = [stand_ins(layout, job[1]) for job in jobs]
     asked = [(family, effects(layout, job[0]), *at[:2], *job[2:]) for job, at in zip(jobs, places)]
     sums = rows.total(curvature_sums, asked)
-    return list(in_threads(finish, range(len(jobs)), rows.threads if layout.size > 300 else 1))
+    halves = [(job, half) for job, (of_job,) in enumerate(sums) for half in of_job]
+    wholes = np.empty((len(halves), size, size))
+
+    def finish(at: int) -> None:
+        job, half = halves[at]
+        _, position, links = places[job]
+        for _side in range(2 if len(layout.links) else 0):  # rows, then columns
+            follow_links(links, half, True)
+            half = half[np.append(position[jobs[job][1]], -1)].T.copy()
+        np.add(half, half.T, out=wholes[at])
+
+    list(in_threads(finish, range(len(halves)), rows.threads if size > 200 else 1))
+    return wholes

@@ -11,6 +11,7 @@ __all__ = ['Counts', 'Ranges', 'refuse_numbers', 'Summary', 'summarize', 'check_
 import re
 import warnings
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import compress
 from typing import Any
 
@@ -20,7 +21,7 @@ from scipy.sparse import issparse
 
 from .families import Bools, Floats, Ints
 from .frames import Array, Coded, Frame, Kind, coded, folded, holds_numbers, some, weight_by
-from .runtime import in_threads, kernel
+from .runtime import frozen, in_threads, kernel
 from .settings import Settings
 from .targets import LARGEST, refuse_unusable
 
@@ -35,13 +36,6 @@ def _tally(codes: Ints, weight: Floats, weights: Floats, seen: Bools) -> None:
         weights[at] += weight[row]
         seen[at] = True
 
-
-def _frozen(array: Array) -> Array:
-    "Contiguous and read-only, so that a kernel compiles once for each dtype."
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
-
 # %% ../nbs/source/06_summaries.ipynb #33fdbc62
 @dataclass(frozen=True, eq=False)
 class Counts:
@@ -55,7 +49,7 @@ class Counts:
     @classmethod
     def of(cls, column: Coded, weight: Floats) -> "Counts":
         weights, seen = np.zeros(len(column.values) + 1), np.zeros(len(column.values) + 1, bool)
-        _tally(_frozen(column.codes), _frozen(weight), weights, seen)
+        _tally(frozen(column.codes), frozen(weight), weights, seen)
         kept = seen[1:] if column.kind == "numbers" else slice(None)
         missing = float(weights[0]) if seen[0] else None
         return cls(column.values[kept], weights[1:][kept], missing, column.kind)
@@ -128,10 +122,10 @@ def _scan(
                     found[at, 3] += 1
 
 
-def _sparse_ranges(block: Any, weight: Floats) -> Ranges:
-    found = np.tile([0, np.inf, -np.inf, 0], (block.shape[1], 1))
-    arrays = block.indptr, block.indices, block.data.astype(float, copy=False), weight
-    begins, columns, values, weight = map(_frozen, arrays)
+def _sparse_ranges(block: Any, weight: Floats, rows: slice) -> Ranges:
+    found, weight = np.tile([0, np.inf, -np.inf, 0], (block.shape[1], 1)), weight[rows]
+    arrays = block.indptr[rows.start :], block.indices, block.data, weight
+    begins, columns, values, weight = map(frozen, arrays)
     _scan(begins, columns, values, weight, found, False)
     total, low, high, count = found.T
     has_zero = count < np.count_nonzero(weight)
@@ -153,21 +147,20 @@ def refuse_numbers(frame: Frame, names: Any) -> None:
 
 def _ranges(frame: Frame, names: tuple[str, ...], weight: Floats, threads: int) -> Ranges:
     block = frame.numbers(names)
-    step = max(1024, (1 << 18) // max(len(names), 1))  # rows that stay in the cache
+    step = max(128, (1 << 18) // max(len(names), 1))  # rows that stay in the cache
+    if issparse(block):
+        step = 1 + len(weight) // (1 + block.nnz // (1_000_000 + 40 * len(names)))
 
     def part(first: int) -> Ranges:
+        rows = slice(first, first + step)
         with np.errstate(invalid="ignore", over="ignore"):
-            return _dense_ranges(block[first : first + step], weight[first : first + step])
+            if issparse(block):
+                return _sparse_ranges(block, weight, rows)
+            return _dense_ranges(block[rows], weight[rows])
 
-    if issparse(block):
-        ranges = _sparse_ranges(block, weight)
-    else:
-        ranges, *others = in_threads(
-            part, range(0, len(weight) if names else 0, step) or [0], threads
-        )
-        with np.errstate(invalid="ignore"):
-            for other in others:
-                ranges = ranges.merge(other)
+    with np.errstate(invalid="ignore"):
+        firsts = range(0, len(weight) if names else 0, step) or [0]
+        ranges = reduce(Ranges.merge, in_threads(part, firsts, threads))
     usable = np.isfinite(ranges.total) & (-LARGEST < ranges.low) & (ranges.high < LARGEST)
     if not usable.all():
         refuse_numbers(frame, compress(names, ~usable))
@@ -207,7 +200,7 @@ def summarize(frame: Frame, weight: Floats, settings: Settings, threads: int = 1
     declared = settings.categorical | settings.ordinal.keys()
     unread = declared.union(compress(frame.names, ~frame.plain))
     names = [name for name in settings.columns if name in unread] if unread else []
-    threads = threads if len(frame) > 50_000 else 1
+    threads = threads if len(frame) * max(len(settings.columns), 10) > 500_000 else 1
 
     def count(name: str) -> Counts | None:
         column = frame.column(name)
@@ -290,6 +283,9 @@ def check_text(name: str, values: list[Any], rows: int, categories: bool = False
 
 def point_out_twins(name: str, levels: list[Any]) -> None:
     "Warn of levels that differ only in case, surrounding space or type."
+    at_once = folded("\0".join(map(str, levels))).replace(" ", "").split("\0")  # much quicker
+    if len(set(at_once)) == len(at_once):
+        return
     first: dict[str, Any] = {}
     twins = [(a, b) for b in levels if b is not None and (a := first.setdefault(folded(b), b)) != b]
     if twins:

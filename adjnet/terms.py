@@ -463,7 +463,9 @@ class Terms:
 
         def read(rows: slice) -> Floats:
             part = block[rows].toarray() if issparse(block) else block[rows]
-            return np.asarray(np.subtract(part, centre, dtype=float) if centred else part, float).T
+            if centred:
+                return np.subtract(part.T, centre[:, None], dtype=float, order="C")
+            return np.asarray(part, float).T
 
         return read
 
