@@ -29,7 +29,7 @@ from adjnet.core import (
 from .families import BINOMIAL, GAMMA, GAUSSIAN, Bools, Floats, Ints
 from .problem import Problem
 from .rows import to_coefficients
-from .runtime import in_threads
+from .runtime import batches, in_threads
 from .scaling import Moments
 from .watch import Watch, cut, paste, whole_factors
 
@@ -59,11 +59,10 @@ def mean_workspace(problem: Problem, hessians: Floats, start: Floats) -> solver.
     "The solver's room for the first fits, from the `hessians` of their summed losses."
     work = solver.workspace(np.empty(hessians.shape), start)
 
-    def divide(fits: Ints) -> None:
-        for fit in fits:
-            np.divide(hessians[fit], problem.weight[fit], out=work.hessian[fit])
+    def divide(fits: slice) -> None:
+        np.divide(hessians[fits], problem.weight[fits, None, None], out=work.hessian[fits])
 
-    over_fits(problem, np.arange(len(start)), hessians[0].size, divide)
+    list(in_threads(divide, batches(len(start), hessians[0].size), problem.rows.threads))
     return work
 
 # %% ../nbs/source/19_fitters.ipynb #6e66d647
@@ -89,7 +88,7 @@ class GramFitter:
 
     def run(self, lams: Floats, held: Bools | None = None) -> Run:
         problem, (fits, _, size) = self.problem, self.rates.shape
-        coefs, each = np.empty((fits, len(lams), size)), np.tile(lams, (fits, 1))
+        coefs, each = np.empty((fits, len(lams), size)), lams[None].repeat(fits, 0)
         precision = 1e-10 * problem.yardstick + 1e-14 * np.abs(problem.null_intercept)
         marks = NOTHING_HELD if held is None else held
 

@@ -19,7 +19,7 @@ import numpy as np
 from .design import Folds, Rules
 from .families import BINOMIAL, GAUSSIAN, Bools, Family, Floats, Ints, get_family
 from .rows import Rows, Sums, expansions, group_sums, sums_by_fit, to_coefficients
-from .runtime import in_threads, serial_blas
+from .runtime import batches, in_threads, serial_blas
 from .scaling import STEP_ERROR, Moments, adjusted_scale, standard_errors, units
 from .solver import L1, L2, LOWER, UPPER
 
@@ -72,8 +72,7 @@ class Quadratics:
             slope = away @ self.hessian[fits] / 2 + self.gradient[fits, None]
             return self.loss[fits, None] + np.einsum("fks,fks->fk", away, slope)
 
-        step = 1 if coefs[0].size * len(self.origin) > 1e6 else len(coefs)
-        shares = [slice(first, first + step) for first in range(0, len(coefs), step)]
+        shares = batches(len(coefs), coefs[0].size * len(self.origin) / 10)
         return np.concatenate([*in_threads(of, shares, threads)])
 
     def gradients(self, coef: Floats) -> Floats:

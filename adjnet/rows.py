@@ -22,7 +22,7 @@ from .design import Encoded, Layout, Target
 from .families import GAUSSIAN, Family, Floats, Ints
 from .kernels import BEND, SLOPE, TILE, Sparse, add_pairs, follow_links, sweep
 from .planes import Recipe, recipe
-from .runtime import frozen, in_threads, thread_count
+from .runtime import batches, frozen, in_threads, thread_count
 
 # %% ../nbs/source/12_rows.ipynb #86713fec
 NOTHING = np.empty(0)
@@ -357,16 +357,22 @@ def expansions(rows: Rows, family: Family, jobs: Sequence[Job]) -> Floats:
     places = [stand_ins(layout, job[1]) for job in jobs]
     asked = [(family, effects(layout, job[0]), *at[:2], *job[2:]) for job, at in zip(jobs, places)]
     sums = rows.total(curvature_sums, asked)
-    halves = [(job, half) for job, (of_job,) in enumerate(sums) for half in of_job]
-    wholes = np.empty((len(halves), size, size))
+    halves = [
+        (job, of_job[run])
+        for job, (of_job,) in enumerate(sums)
+        for run in batches(len(of_job), size**2)
+    ]
+    ends = np.cumsum([len(some) for _, some in halves])
+    wholes = np.empty((ends[-1], size, size))
 
     def finish(at: int) -> None:
-        job, half = halves[at]
+        job, some = halves[at]
         _, position, links = places[job]
         for _side in range(2 if len(layout.links) else 0):  # rows, then columns
-            follow_links(links, half, True)
-            half = half[np.append(position[jobs[job][1]], -1)].T.copy()
-        np.add(half, half.T, out=wholes[at])
+            for half in some:
+                follow_links(links, half, True)
+            some = some[:, np.append(position[jobs[job][1]], -1)].transpose(0, 2, 1).copy()
+        np.add(some, some.transpose(0, 2, 1), out=wholes[ends[at] - len(some) : ends[at]])
 
     list(in_threads(finish, range(len(halves)), rows.threads if size > 200 else 1))
     return wholes

@@ -6,9 +6,10 @@ Docs: https://adjnet.github.io/adjnet/source/runtime.html.md"""
 
 # %% auto #0
 __all__ = ['Function', 'Item', 'Result', 'OPTIONS', 'INNER_OPTIONS', 'kernel', 'inner', 'inlined', 'frozen', 'thread_count',
-           'in_threads', 'serial_blas', 'Progress']
+           'in_threads', 'batches', 'serial_blas', 'Progress']
 
 # %% ../nbs/source/00_runtime.ipynb #01a82a7d
+import gc
 import os
 import sys
 import threading
@@ -18,7 +19,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 import numba
 import numpy as np
@@ -55,7 +56,7 @@ def inner(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    "Like `inner`, for a function that is called for every row."
+    "Like `inner`, for a function that does little in each of very many calls."
     return cast(Function, numba.njit(forceinline=True, **INNER_OPTIONS)(function))
 
 # %% ../nbs/source/00_runtime.ipynb #cc324849
@@ -66,21 +67,25 @@ def frozen(array: Any, dtype: Any = None) -> Any:
     return view
 
 # %% ../nbs/source/00_runtime.ipynb #1857d29b
-class _CompileNotice(event.Listener):
+class _Compiling(event.Listener):
     said = False
+    collecting: ClassVar[list[bool]] = []  # for each function that is being compiled
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("adjnet."):
-            self.said = True
-            print(
-                "adjnet: compiling for this machine; later runs reuse the result.", file=sys.stderr
-            )
+        self.collecting.append(gc.isenabled())
+        if started.data["dispatcher"].py_func.__module__.startswith("adjnet."):
+            gc.disable()
+            if not self.said:
+                self.said = True
+                notice = "adjnet: compiling for this machine; later runs reuse the result."
+                print(notice, file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if self.collecting.pop():
+            gc.enable()
 
 
-cast(Any, event).register("numba:compile", _CompileNotice())
+cast(Any, event).register("numba:compile", _Compiling())
 
 # %% ../nbs/source/00_runtime.ipynb #0b773cb2
 _cores = cache(cpu_count)
@@ -131,6 +136,12 @@ def in_threads(
     if threads == 1 or len(items) == 1:
         return map(function, items)
     return _shared(function, items, threads - 1)
+
+
+def batches(count: int, work: float) -> list[slice]:
+    "`count` items of about `work` nanoseconds each, in runs that are worth a thread."
+    step = 1 + int(100e3 / work)
+    return [slice(first, min(first + step, count)) for first in range(0, count, step)]
 
 # %% ../nbs/source/00_runtime.ipynb #f8b891d7
 _limit_lock = threading.Lock()
