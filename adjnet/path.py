@@ -9,6 +9,7 @@ __all__ = ['held_without_penalty', 'infinite_estimate', 'checked', 'path_start',
 
 # %% ../nbs/source/21_path.ipynb #66aa3536
 import warnings
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
 from numbers import Integral
@@ -16,6 +17,7 @@ from numbers import Integral
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from .dual import DualFitter, suits_dual
 from .families import BINOMIAL, Bools, Floats
 from .fitters import FOR_MODEL, FOR_PATH, FOR_START, Accuracy, Fitter, Run, fitter
 from .problem import SMALL, Problem, where_fit
@@ -58,7 +60,7 @@ def infinite_estimate(problem: Problem, fit: int, slot: int) -> ValueError:
     )
 
 
-def checked(walker: Fitter | ScreeningFitter, run: Run) -> Run:
+def checked(walker: Fitter | ScreeningFitter | DualFitter, run: Run) -> Run:
     "`run`, unless it has an infinite estimate. Warn if it has not converged."
     if run.infinite:
         raise infinite_estimate(walker.problem, *run.infinite)
@@ -106,25 +108,38 @@ class Descent:
         self.rates = problem.rates(l1_ratio, scale)
         kind = ScreeningFitter if l1_ratio > 0 and worth_screening(problem) else fitter
         self.walker: Fitter | ScreeningFitter = kind(problem, self.rates, self.start, accuracy)
+        self.dual: DualFitter | None = None  # takes over once the model outgrows the rows
+        self.accuracy, self.coef = accuracy, self.start
         self.last = self.first / max(l1_ratio, 1e-3)
+
+    def runs(self, lams: Floats) -> Iterator[Run]:
+        "The solutions at `lams`, which are positive, a few at a time."
+        while len(lams):
+            if not self.dual and suits_dual(self.problem, self.rates, self.coef):
+                self.dual = DualFitter(self.problem, self.rates, self.coef, self.accuracy)
+            walker = self.dual or self.walker
+            some, lams = lams[: walker.stride], lams[walker.stride :]
+            run = checked(walker, walker.run(some))
+            self.coef, self.last = run.coefs[:, -1], some[-1]
+            yield run
+
+    def stretches(self, lams: Floats) -> Iterator[Floats]:
+        "`lams`, cut at each long leap. When a stretch is given, the leap to it has been crossed."
+        for some in np.split(lams, 1 + np.flatnonzero(lams[1:] < lams[:-1] / 2)):
+            between = self.last * 0.7 ** np.arange(1, 33)
+            deque(self.runs(between[0.7 * between > some[0]]), maxlen=0)
+            yield some
 
     def visit(self, lams: Floats, strict: bool = True) -> Iterator[Run]:
         "The solutions at `lams`, which decrease. Unless `strict`, one at 0 may be infinite."
-        problem, walker = self.problem, self.walker
+        problem, positive = self.problem, lams[lams > 0]
         large = problem.layout.n_dense + problem.layout.n_sparse > SMALL and self.l1_ratio > 0
-        positive = lams[lams > 0]
-        for at in range(0, len(positive), walker.stride):
-            some = positive[at : at + walker.stride]
-            between = self.last * 0.7 ** np.arange(1, 33 if large else 0)
-            between = between[0.7 * between > some[0]]
-            for first in range(0, len(between), walker.stride):
-                checked(walker, walker.run(between[first : first + walker.stride]))
-            self.last = some[-1]
-            yield checked(walker, walker.run(some))
+        for some in self.stretches(positive) if large and len(positive) else [positive]:
+            yield from self.runs(some)
         for _ in lams[lams == 0]:
             held = held_without_penalty(problem, np.ones_like(self.start[:, None], bool))
-            run = walker.run(np.zeros(1), held)
-            yield run if run.infinite and not strict else checked(walker, run)
+            run = self.walker.run(np.zeros(1), held)
+            yield run if run.infinite and not strict else checked(self.walker, run)
 
 
 def fit(problem: Problem, lam: float, l1_ratio: float, scale: Floats) -> Floats:

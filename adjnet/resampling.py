@@ -20,12 +20,11 @@ import pandas as pd
 from .design import Folds, Rules
 from .estimators import AdjNetCV, Model
 from .families import Floats
-from .fitters import FOR_PATH, fitter
+from .fitters import FOR_PATH
 from .folds import make_folds, random_generator
 from .frames import Frame, coded
 from .learning import make_rules
 from .outcomes import Rated, require_model
-from .path import checked, held_without_penalty
 from .problem import Problem
 from adjnet.rating import (
     BASE,
@@ -39,7 +38,7 @@ from adjnet.rating import (
 )
 from .rows import Rows, effects
 from .runtime import Progress, serial_blas
-from .selection import refit
+from .selection import settled
 from .settings import check, is_count, is_number, read_settings
 from .summaries import summarize
 from .terms import Bands, Interaction, Line, Numbers, Side, as_text
@@ -68,12 +67,7 @@ def refitted(model: Model, rows: Rows, rules: Rules, counts: Floats) -> Floats:
     problem = Problem(rows, rules, model.family_, Folds(counts, 0 * counts), model.tol)
     rates = problem.rates(l1_ratio, np.tile(model.penalty_scale_, (len(counts), 1)))
     start = np.where(problem.movable, model.slot_coef_, problem.rest)
-    held = None if lam else held_without_penalty(problem, np.ones_like(start[:, None], bool))
-    walker = fitter(problem, rates, start, FOR_PATH)
-    coefs = checked(walker, walker.run(np.array([lam], float), held)).coefs
-    if gamma < 1:
-        coefs = gamma * coefs + (1 - gamma) * checked(walker, refit(walker, coefs)).coefs
-    return np.asarray(coefs[:, 0])
+    return settled(problem, rates, start, lam, gamma, FOR_PATH)
 
 # %% ../nbs/source/51_resampling.ipynb #649a5962
 def _rules(model: Model, frame: Frame, found: Rated) -> Rules:

@@ -7,7 +7,7 @@ Docs: https://adjnet.github.io/adjnet/source/rows.html.md"""
 # %% auto #0
 __all__ = ['NOTHING', 'NO_SPARSE', 'NO_OFFSET', 'NO_TABLES', 'Sums', 'CELLS', 'BLOCK_WORK', 'Job', 'Block', 'group_sums',
            'aligned', 'Query', 'lane_sums', 'curvature_sums', 'blocks_of_work', 'add', 'Rows', 'effects',
-           'to_coefficients', 'sums_by_fit', 'stand_ins', 'expansions']
+           'to_coefficients', 'sums_by_fit', 'stand_ins', 'expansions', 'as_matrix', 'by_row']
 
 # %% ../nbs/source/12_rows.ipynb #3674cd47
 from collections.abc import Callable, Iterable, Sequence
@@ -126,7 +126,7 @@ class Query:
 
 def _sweep(
     block: Block, query: Query, joined: Recipe, used: Ints,
-    losses: Floats, sums: Floats, by_row: Floats,
+    losses: Floats, sums: Floats, kept: Floats,
 ) -> None:  # fmt: skip
     layout, family, lanes = block.layout, query.family, query.effects.shape[1]
     offset = block.offset if query.offset else NO_OFFSET
@@ -138,7 +138,7 @@ def _sweep(
         block.weight, block.total, offset, block.group,
         query.train, query.test, query.effects, used,
         np.empty((joined.terms, tile), np.uint32), aligned(3, tile, lanes),
-        losses, sums, by_row,
+        losses, sums, kept,
     )  # fmt: skip
 
 
@@ -176,8 +176,8 @@ def curvature_sums(
     halves, room = np.zeros((target.max() + 1, len(slots) + 1, len(slots) + 1)), layout.size + 1
     scratch = np.empty((joined.terms, TILE), np.uint32), np.empty(room, np.uint32), np.empty(room)
     for block in blocks:
-        by_row = np.empty((3, len(block.weight), 1))
-        _sweep(block, query, joined, used, np.zeros((3, 1)), NO_TABLES, by_row)
+        kept = np.empty((3, len(block.weight), 1))
+        _sweep(block, query, joined, used, np.zeros((3, 1)), NO_TABLES, kept)
         dense = (
             block.dense
             if high - low == layout.n_dense
@@ -186,14 +186,14 @@ def curvature_sums(
         beside = frozen(dense.T) if many and (layout.levels or layout.n_sparse) else dense[:0]
         add_pairs(
             block.planes, joined.lines, block.sparse, dense[:0] if many else dense, beside, low,
-            position, by_row, block.group, share, target, *scratch, halves,
+            position, kept, block.group, share, target, *scratch, halves,
         )  # fmt: skip
         for at, half in enumerate(halves) if many else ():
             times = (share * (target == at)).take(block.group)
             _add_dense(
                 dense,
-                times * by_row[SLOPE, :, 0],
-                times * by_row[BEND, :, 0],
+                times * kept[SLOPE, :, 0],
+                times * kept[BEND, :, 0],
                 half,
                 slice(low, high),
             )
@@ -376,3 +376,31 @@ def expansions(rows: Rows, family: Family, jobs: Sequence[Job]) -> Floats:
 
     list(in_threads(finish, range(len(halves)), rows.threads if size > 200 else 1))
     return wholes
+
+# %% ../nbs/source/12_rows.ipynb #4242542d
+def as_matrix(rows: Rows) -> tuple[Floats, Block]:
+    "Each coefficient's column (slot × row), and one block that has the rest of the rows' data."
+    layout, x, first = rows.layout, np.zeros((rows.layout.size, rows.count)), 0
+    for block in rows.blocks:
+        count, (begins, where, values) = len(block.weight), block.sparse
+        part, first = x[:, first : first + count], first + count
+        slots = np.zeros((len(layout.levels), count), np.int64)
+        for plane, term, multiplier, start in recipe(layout.levels).lines:
+            slots[term] += start + multiplier * block.planes[plane].astype(np.int64)
+        part[0] = part[slots, np.arange(count)] = 1
+        part[layout.starts[-3] : layout.starts[-2]] = block.dense
+        part[where, np.arange(len(begins) - 1).repeat(np.diff(begins))] = values
+    follow_links(_links(layout), x, True)
+    names = "weight", "total", "offset", "group"
+    rest = (np.concatenate([getattr(block, name) for block in rows.blocks]) for name in names)
+    nothing: Any = np.empty((0, rows.count))
+    return x, Block(Layout(), nothing, nothing, NO_SPARSE, *rest)
+
+
+def by_row(block: Block, family: Family, eta: Floats) -> Floats:
+    "Each row's slope, loss and curvature at `eta` plus the offset, for `as_matrix`'s block."
+    block = replace(block, offset=eta + block.offset if len(block.offset) else eta)
+    shares, kept = np.ones((int(block.group.max()) + 1, 1)), np.empty((3, len(eta), 1))
+    query = Query(family, np.zeros((1, 1)), shares, shares)
+    _sweep(block, query, recipe(()), np.arange(0), np.zeros((3, 1)), NO_TABLES, kept)
+    return kept[:, :, 0]

@@ -20,6 +20,7 @@ from .fitters import Accuracy, Fitter, Run, fitter
 from .problem import Problem
 from .rows import Block, Rows
 from .runtime import frozen, in_threads, kernel
+from .solver import L2
 from .watch import Watch
 
 # %% ../nbs/source/20_screening.ipynb #34426ee1
@@ -83,7 +84,10 @@ class ScreeningFitter:
 
     def __init__(self, problem: Problem, rates: Floats, start: Floats, accuracy: Accuracy) -> None:
         self.problem, self.rates, self.accuracy, self.converged = problem, rates, accuracy, True
-        self.fits, self.stride = np.arange(len(start)), 36 if len(start) == 1 else 12
+        self.fits, self.stride = (
+            np.arange(len(start)),
+            12 if len(start) > 1 or rates[:, L2].any() else 36,
+        )
         self.coef, self.watch = start, Watch(problem, rates, start)
         self.watch.always[: problem.layout.starts[-3]] = True
         at_null = problem.null_tables[0, self.fits] * problem.weight[self.fits, None]

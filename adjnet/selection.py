@@ -6,7 +6,7 @@ Docs: https://adjnet.github.io/adjnet/source/selection.html.md"""
 
 # %% auto #0
 __all__ = ['GAMMAS', 'NUDGES', 'WORTH', 'scores', 'rounding', 'refit', 'relaxed_losses', 'nudged', 'Curve', 'curve', 'Selection',
-           'table', 'final_fit', 'cross_validate']
+           'table', 'settled', 'final_fit', 'cross_validate']
 
 # %% ../nbs/source/22_selection.ipynb #f03032a9
 from collections.abc import Sequence
@@ -18,8 +18,9 @@ from typing import Any
 
 import numpy as np
 
+from .dual import DualFitter, suits_dual
 from .families import Floats
-from .fitters import FOR_MODEL, Fitter, Run, fitter, for_scores
+from .fitters import FOR_MODEL, Accuracy, Fitter, Run, fitter, for_scores
 from .path import Descent, checked, grid, held_without_penalty
 from .problem import Problem
 from .runtime import Progress, serial_blas
@@ -163,18 +164,29 @@ def table(problem: Problem, curves: Sequence[Curve]) -> dict[str, Any]:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def final_fit(problem: Problem, chosen: Curve, at: int, gamma: float) -> Floats:
-    "The candidate at position `at`, fitted to all rows at full accuracy."
-    coefs, lam = chosen.coefs[None, at : at + 1], chosen.lams[at : at + 1]
-    if problem.grams and gamma == 1:
-        return np.array(coefs[0, 0])
-    rates = problem.rates(chosen.l1_ratio, chosen.scale[None])
-    walker = fitter(problem, rates, coefs[0], FOR_MODEL)
-    held = None if lam[0] else held_without_penalty(problem, np.ones_like(coefs, bool))
-    coefs = checked(walker, walker.run(lam, held)).coefs
+def settled(
+    problem: Problem, rates: Floats, start: Floats, lam: float, gamma: float, accuracy: Accuracy
+) -> Floats:
+    "The fits (fit × slot) at one λ and γ, from a `start` that is near them."
+    walker, lams = fitter(problem, rates, start, accuracy), np.array([lam], float)
+    if lam and suits_dual(problem, rates, start):
+        dual = DualFitter(problem, rates, start, accuracy)
+        coefs = checked(dual, dual.run(lams)).coefs
+    else:
+        held = None if lam else held_without_penalty(problem, np.ones_like(start[:, None], bool))
+        coefs = checked(walker, walker.run(lams, held)).coefs
     if gamma < 1:
         coefs = gamma * coefs + (1 - gamma) * checked(walker, refit(walker, coefs)).coefs
-    return np.array(coefs[0, 0])
+    return np.asarray(coefs[:, 0])
+
+
+def final_fit(problem: Problem, chosen: Curve, at: int, gamma: float) -> Floats:
+    "The candidate at position `at`, fitted to all rows at full accuracy."
+    coef = chosen.coefs[at : at + 1]
+    if not (problem.grams and gamma == 1):
+        rates = problem.rates(chosen.l1_ratio, chosen.scale[None])
+        coef = settled(problem, rates, coef, chosen.lams[at], gamma, FOR_MODEL)
+    return np.array(coef[0])
 
 
 def cross_validate(
