@@ -97,7 +97,8 @@ class ScreeningFitter:
     def walker_down_to(self, lam: float) -> Fitter:
         "A fitter on a list that is likely to last until `lam`."
         watch, pulls = self.watch, self.pulls
-        if self.walker and not self.failed and watch.floor(pulls) <= LIKELY * lam:
+        lasts = not self.failed and watch.floor(pulls) <= LIKELY * lam
+        if self.walker and (lasts or watch.listed.all()):
             return self.walker
         kept = watch.needed(self.coef)
         most = np.count_nonzero(kept) * (2 if self.problem.layout.n_sparse else 1) + 200
@@ -133,7 +134,7 @@ class ScreeningFitter:
     def run(self, lams: Floats, held: Bools | None = None) -> Run:
         (fits, size), done = self.coef.shape, 0
         coefs, held_out = np.zeros((fits, len(lams), size)), np.empty((fits, len(lams)))
-        if held is not None:
+        if held is not None and not self.watch.listed.all():  # no penalty holds any column out
             self.watch.always[:], self.walker = True, None
         while done < len(lams):
             ahead = lams[done : done + 12]
