@@ -74,15 +74,15 @@ def can_share(problem: Problem, size: int) -> bool:
     return problem.rows.count >= 100 * size
 
 
-def hessians(problem: Problem, fits: Ints, coef: Floats, cores: Ints, share: bool) -> Floats:
-    "The expansion of each of `fits`' summed loss, on its core."
-    rows, family, train = problem.rows, problem.family, problem.folds.train[fits]
+def hessians(problem: Problem, coef: Floats, cores: Ints, share: bool) -> Floats:
+    "The expansion of each fit's mean loss, on its core."
+    rows, family, fits = problem.rows, problem.family, len(coef)
+    train = problem.folds.train[:fits] / problem.weight[:fits, None]
     if not share:
         together = np.zeros(train.shape[1], np.int64)
         return expansions(rows, family, [(*job, together) for job in zip(coef, cores, train)])
-    if train.shape[1] > max(len(fits), FEW_GROUPS):  # as in a bootstrap: borrow the first
-        sums = shared_expansion(rows, family, coef[0], train[:1], cores[0])
-        return np.asarray(sums * (problem.weight[fits] / problem.weight[0])[:, None, None])
+    if train.shape[1] > max(fits, FEW_GROUPS):  # as in a bootstrap: borrow the first
+        return shared_expansion(rows, family, coef[0], train[:1], cores[0]).repeat(fits, 0)
     return shared_expansion(rows, family, coef[0], train, cores[0])
 
 # %% ../nbs/source/18_core.ipynb #e8e7baba

@@ -9,7 +9,7 @@ __all__ = ['Layout', 'Rules', 'Encoded', 'Target', 'Folds']
 
 # %% ../nbs/source/02_design.ipynb #d44f318b
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -55,11 +55,9 @@ class Rules:
 
     def on(self, slots: Ints) -> "Rules":
         "The rules of `slots`, which are sorted and include all the levels."
-        by_slot = self.lower, self.upper, self.penalty_factor, self.gap, self.step
-        lower, upper, factor, gap, step = (np.take(rule, slots) for rule in by_slot)
-        return Rules(
-            lower, upper, factor, gap, step, self.full, lambda at: self.name(int(slots[at]))
-        )
+        names = "lower", "upper", "penalty_factor", "gap", "step"
+        kept = {name: getattr(self, name)[slots] for name in names}
+        return replace(self, **kept, name=lambda at: self.name(int(slots[at])))
 
 # %% ../nbs/source/02_design.ipynb #4da0c5a0
 @dataclass(frozen=True, eq=False)

@@ -68,7 +68,7 @@ class DualFit:
         hessian = self.products * np.outer(root / lam, root)
         hessian += np.dot(columns.T / ridge[loose], columns)
         np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-13) + 1)
-        return np.linalg.cholesky(hessian)
+        return np.asarray(np.linalg.cholesky(hessian), float)
 
     def model_minimum(self, lam: float, around: Floats, u: Floats) -> tuple[Floats, Floats, Floats]:
         "The coefficients, η and slopes at the minimum of the model `around` an η. `u` is a guess."
@@ -87,7 +87,7 @@ class DualFit:
             gain = respond(self.x, trial, lam, self.rates, ridge, centre, coef, free, eta)
             away = (trial - slope) * per_root
             value, mismatch = gain + away @ away / 2 - trial @ base, away - root * (eta - around)
-            if np.linalg.norm(mismatch) <= self.limits[SIZE]:
+            if np.linalg.norm(mismatch) <= self.limits[SIZE] / 2:
                 break
             if value > least + self.limits[NOISE]:
                 share /= 3
@@ -113,7 +113,7 @@ class DualFit:
         for _ in range(100):
             coef, eta, u = self.model_minimum(lam, around, u)
             slope, bend = by_row(self.rows, self.family, eta)[[SLOPE, BEND]]
-            if (u - slope) ** 2 @ (1 / (bend + 1e-8 * bend.max())) <= 4 * self.limits[SIZE] ** 2:
+            if (u - slope) ** 2 @ (1 / (bend + 1e-8 * bend.max())) <= self.limits[SIZE] ** 2:
                 self.coef, self.eta = coef, eta
                 self.solved = [(np.log(lam), np.array([eta, u / lam])), *self.solved[:1]]
                 return True

@@ -478,7 +478,7 @@ fits to all rows at `lams_`.
         self.lam_min_, self.lam_1se_ = found.lam_min, found.lam_1se
         self.lams_, self.path_ = found.lams, Path.of(terms, found.lams, found.coefs)
         self._candidate_scores = found.results
-        vars(self).pop("cv_results_", None)
+        self.__dict__.pop("cv_results_", None)
         return self
 
     @cached_property

@@ -6,8 +6,8 @@ Docs: https://adjnet.github.io/adjnet/source/fitters.html.md"""
 
 # %% auto #0
 __all__ = ['NOTHING_HELD', 'FOR_MODEL', 'FOR_PATH', 'FOR_START', 'MOST_PASSES', 'NEAR', 'Fitter', 'Run', 'over_fits',
-           'mean_workspace', 'GramFitter', 'Accuracy', 'for_scores', 'step_limits', 'extrapolation', 'without_optimum',
-           'NewtonFitter', 'fitter']
+           'GramFitter', 'Accuracy', 'for_scores', 'step_limits', 'extrapolation', 'without_optimum', 'NewtonFitter',
+           'fitter']
 
 # %% ../nbs/source/19_fitters.ipynb #e20813ac
 from collections.abc import Callable
@@ -54,17 +54,6 @@ def over_fits(
     shares = [fits[at::threads].copy() for at in range(threads)]
     return all([*in_threads(function, shares, threads)])
 
-
-def mean_workspace(problem: Problem, hessians: Floats, start: Floats) -> solver.Workspace:
-    "The solver's room for the first fits, from the `hessians` of their summed losses."
-    work = solver.workspace(np.empty(hessians.shape), start)
-
-    def divide(fits: slice) -> None:
-        np.divide(hessians[fits], problem.weight[fits, None, None], out=work.hessian[fits])
-
-    list(in_threads(divide, batches(len(start), hessians[0].size), problem.rows.threads))
-    return work
-
 # %% ../nbs/source/19_fitters.ipynb #6e66d647
 NOTHING_HELD = np.empty((0, 0, 0), bool)
 
@@ -77,7 +66,12 @@ class GramFitter:
         gram, fits, size = problem.grams[0], len(rates), problem.layout.size
         weight = problem.weight[:fits, None]
         self.problem, self.rates, self.converged = problem, rates, True
-        self.work = mean_workspace(problem, gram.hessian[:fits], start)
+        self.work = work = solver.workspace(np.empty((fits, size, size)), start)
+
+        def average(some: slice) -> None:
+            np.divide(gram.hessian[some], weight[some, None], out=work.hessian[some])
+
+        list(in_threads(average, batches(fits, size**2), problem.rows.threads))
         self.work.vectors[:, solver.GRADIENT] = gram.gradients(start) / weight
         self.levels = problem.prior.mean[:fits] * problem.movable[:fits]
         self.stride = max(1, int(1e11 / fits / size**3), int(5e7 / fits / size**2))
@@ -237,7 +231,7 @@ class NewtonFitter:
             # A slot that joins has no earlier gradients, so these stand in for them.
             self.uncut.solved[live, :, 1] = (gradients / self.problem.weight[live, None])[:, None]
             kept = watch.listed | (pulls > NEAR * lam)
-            watch.relist(kept, pulls, np.count_nonzero(kept) // 2 + 300)
+            watch.relist(kept, pulls, int(kept.sum()) // 2 + 300)
             self.relist(watch)
 
     def set_tail(self, tables: Floats) -> None:
@@ -266,19 +260,14 @@ class NewtonFitter:
         )
         size = cores.shape[1]
         share = fresh and can_share(problem, size) and bool((cores == cores[0]).all())
-        sums = hessians(problem, self.fits, self.spread(walk.trial), self.slots[cores], share)
+        sums = hessians(problem, self.spread(walk.trial), self.slots[cores], share)
         self.walk = walk._replace(core=cores)
-        self.work = mean_workspace(
-            problem, sums[:, :-1, :-1], np.take_along_axis(walk.trial, cores, 1)
-        )
+        self.work = solver.workspace(sums, np.take_along_axis(walk.trial, cores, 1))
         if len(tables) == 3:
             self.set_tail(tables)
             np.put_along_axis(walk.tail, cores[:, None], 0.0, 2)
         walk.notes[:, solver.REMEMBERED] = 0
-        slopes, diagonal = (
-            sums[:, -1, :-1] / problem.weight[:fits, None],
-            self.work.hessian.diagonal(0, 1, 2),
-        )
+        slopes, diagonal = sums[:, -1, :-1], sums.diagonal(0, 1, 2)[:, :-1]
         base = diagonal - np.take_along_axis(walk.bend[:, 1], cores, 1) * slopes
         np.put_along_axis(walk.bend[:, 0], cores, base, 1)
         mending = fits * (size**3 / 300 + size**2 / 2)  # nanoseconds, roughly

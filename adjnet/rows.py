@@ -103,10 +103,10 @@ def group_sums(blocks: Sequence[Block], family: Family, count: int) -> Sums:
 CELLS = 2048  # the most that joined factors may have, so that their tables stay in the cache
 
 
-def aligned(*shape: int) -> Floats:
-    "An array of zeros that begins on a cache line."
+def aligned(*shape: int, make: Callable[[int], Floats] = np.zeros) -> Floats:
+    "An array that begins on a cache line."
     size = prod(shape)
-    memory = np.zeros(size + 8)
+    memory = make(size + 8)
     skip = -memory.__array_interface__["data"][0] % 64 // 8
     return memory[skip : skip + size].reshape(shape)
 
@@ -119,14 +119,14 @@ class Query:
     effects: Floats  # slot × lane
     train: Floats  # group × lane
     test: Floats  # group × lane
+    used: Ints  # the dense columns that have an effect in some lane
     tables: int = 1  # 0: losses alone; 1: the gradient too; 3: also Σhx and Σhx²
     expected: bool = False  # whether h is the expected curvature
     offset: bool = True  # whether to add the offset
 
 
 def _sweep(
-    block: Block, query: Query, joined: Recipe, used: Ints,
-    losses: Floats, sums: Floats, kept: Floats,
+    block: Block, query: Query, joined: Recipe, losses: Floats, sums: Floats, kept: Floats,
 ) -> None:  # fmt: skip
     layout, family, lanes = block.layout, query.family, query.effects.shape[1]
     offset = block.offset if query.offset else NO_OFFSET
@@ -136,8 +136,8 @@ def _sweep(
         block.planes, joined.lines, block.dense, layout.starts[-3],
         block.listed or block.sparse, block.sparse,
         block.weight, block.total, offset, block.group,
-        query.train, query.test, query.effects, used,
-        np.empty((joined.terms, tile), np.uint32), aligned(3, tile, lanes),
+        query.train, query.test, query.effects, query.used,
+        np.empty((joined.terms, tile), np.uint32), aligned(3, tile, lanes, make=np.empty),
         losses, sums, kept,
     )  # fmt: skip
 
@@ -145,8 +145,6 @@ def _sweep(
 def lane_sums(blocks: Sequence[Block], query: Query) -> Sums:
     "The training, held-out and Pearson losses (3 × lane), and the tables (table × slot × lane)."
     (size, lanes), layout = query.effects.shape, blocks[0].layout
-    dense = query.effects[layout.starts[-3] : layout.starts[-2]]
-    used = (np.abs(dense) @ np.ones(lanes)).nonzero()[0]
     count = sum(len(block.weight) for block in blocks)
     limit = min(1 << (count // 64).bit_length() >> 1, CELLS) if count > 8 * size else 0
     joined = recipe(layout.levels, size, limit)
@@ -157,7 +155,7 @@ def lane_sums(blocks: Sequence[Block], query: Query) -> Sums:
         query = replace(query, effects=table)
     losses, sums = np.zeros((3, lanes)), aligned(query.tables, *query.effects.shape)
     for block in blocks:
-        _sweep(block, query, joined, used, losses, sums, NO_TABLES)
+        _sweep(block, query, joined, losses, sums, NO_TABLES)
     for table in sums if joined.cells else ():
         follow_links(joined.links, table, True)
     return losses, sums[:, :size]
@@ -171,13 +169,13 @@ def curvature_sums(
     layout = blocks[0].layout
     start, joined = layout.starts[-3], recipe(layout.levels)
     low, high = slots.searchsorted(layout.starts[-3:-1])
-    query = Query(family, effects[:, None].copy(), *[np.ones((len(share), 1))] * 2)
-    used, many = effects[start : layout.starts[-2]].nonzero()[0], high - low > 12
+    every, used = np.ones((len(share), 1)), effects[start : layout.starts[-2]].nonzero()[0]
+    query, many = Query(family, effects[:, None].copy(), every, every, used), high - low > 12
     halves, room = np.zeros((target.max() + 1, len(slots) + 1, len(slots) + 1)), layout.size + 1
     scratch = np.empty((joined.terms, TILE), np.uint32), np.empty(room, np.uint32), np.empty(room)
     for block in blocks:
         kept = np.empty((3, len(block.weight), 1))
-        _sweep(block, query, joined, used, np.zeros((3, 1)), NO_TABLES, kept)
+        _sweep(block, query, joined, np.zeros((3, 1)), NO_TABLES, kept)
         dense = (
             block.dense
             if high - low == layout.n_dense
@@ -311,7 +309,7 @@ def sums_by_fit(
     **options: Any,  # see `Query`
 ) -> Sums:
     "Sweep a batch of fits: losses (3 × fit) and tables (table × fit × slot, lying lane by lane)."
-    size, links = rows.layout.size, _links(rows.layout)
+    size, links, starts = rows.layout.size, _links(rows.layout), rows.layout.starts
 
     def query(batch: slice) -> tuple[Query]:
         count = len(coef[batch])
@@ -319,9 +317,13 @@ def sums_by_fit(
         table, shares = aligned(size, lanes), aligned(2, train.shape[1], lanes)
         table[slots, :count] = coef[batch].T
         shares[0, :, :count], shares[1, :, :count] = train[batch].T, test[batch].T
+        used = np.zeros(size, bool)
+        used[slots] = coef[batch].any(0)
         if len(links):
             follow_links(links, table, False)
-        return (Query(family, table, shares[0], shares[1], **options),)
+            used[links[:, 0]] = True
+        dense = used[starts[-3] : starts[-2]].nonzero()[0]
+        return (Query(family, table, shares[0], shares[1], dense, **options),)
 
     queries = [query(slice(first, first + 12)) for first in range(0, len(coef), 12)]
     found = rows.total(lane_sums, queries)
@@ -392,15 +394,17 @@ def as_matrix(rows: Rows) -> tuple[Floats, Block]:
         part[where, np.arange(len(begins) - 1).repeat(np.diff(begins))] = values
     follow_links(_links(layout), x, True)
     names = "weight", "total", "offset", "group"
-    rest = (np.concatenate([getattr(block, name) for block in rows.blocks]) for name in names)
+    rest: dict[str, Any] = {
+        name: np.concatenate([getattr(block, name) for block in rows.blocks]) for name in names
+    }
     nothing: Any = np.empty((0, rows.count))
-    return x, Block(Layout(), nothing, nothing, NO_SPARSE, *rest)
+    return x, Block(Layout(), nothing, nothing, NO_SPARSE, **rest)
 
 
 def by_row(block: Block, family: Family, eta: Floats) -> Floats:
     "Each row's slope, loss and curvature at `eta` plus the offset, for `as_matrix`'s block."
     block = replace(block, offset=eta + block.offset if len(block.offset) else eta)
     shares, kept = np.ones((int(block.group.max()) + 1, 1)), np.empty((3, len(eta), 1))
-    query = Query(family, np.zeros((1, 1)), shares, shares)
-    _sweep(block, query, recipe(()), np.arange(0), np.zeros((3, 1)), NO_TABLES, kept)
+    query = Query(family, np.zeros((1, 1)), shares, shares, np.arange(0))
+    _sweep(block, query, recipe(()), np.zeros((3, 1)), NO_TABLES, kept)
     return kept[:, :, 0]

@@ -101,9 +101,9 @@ class ScreeningFitter:
         if self.walker and (lasts or watch.listed.all()):
             return self.walker
         kept = watch.needed(self.coef)
-        most = np.count_nonzero(kept) * (2 if self.problem.layout.n_sparse else 1) + 200
+        most = int(kept.sum()) * (2 if self.problem.layout.n_sparse else 1) + 200
         kept |= watch.listed & self.failed  # so that the next try gets further
-        likely = np.count_nonzero((pulls > LIKELY * lam) & ~kept)
+        likely = int((pulls[~kept] > LIKELY * lam).sum())
         watch.relist(kept, pulls, min(most, likely + 100))
         slots = np.flatnonzero(watch.listed)
         few, self.checker = narrowed(self.problem, slots)
@@ -131,6 +131,12 @@ class ScreeningFitter:
         self.coef[:, slots] = coefs[:, at]
         return at if self.failed else at + 1
 
+    def spread(self, listed: Floats, slots: Ints, coefs: Floats) -> None:
+        def fill(fit: int) -> None:
+            coefs[fit][:, slots] = listed[fit]
+
+        list(in_threads(fill, range(len(listed)), self.problem.rows.threads))
+
     def run(self, lams: Floats, held: Bools | None = None) -> Run:
         (fits, size), done = self.coef.shape, 0
         coefs, held_out = np.zeros((fits, len(lams), size)), np.empty((fits, len(lams)))
@@ -147,7 +153,7 @@ class ScreeningFitter:
             self.converged &= walker.converged
             found = np.concatenate([run.coefs for run in runs], 1)
             count = len(ahead) if len(slots) == size else self.check(ahead, found, slots)
-            coefs[:, done : done + count, slots] = found[:, :count]
+            self.spread(found[:, :count], slots, coefs[:, done : done + count])
             if fits > 1:
                 scores = np.hstack([run.scored(walker.problem) for run in runs])
                 held_out[:, done : done + count] = scores[:, :count]

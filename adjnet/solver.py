@@ -140,7 +140,7 @@ X, GRADIENT, RIDGE, BEFORE, PULL, STEP, LAST_X, LAST_GRADIENT = range(8)
 
 
 def workspace(hessian: Floats, start: Floats) -> Workspace:
-    "Room to solve a problem for each `hessian`, from `start`."
+    "Room to solve a problem for each `hessian`, from `start`. Further rows of it are ignored."
     fits, size = start.shape
     vectors = np.zeros((fits, 8, size))
     vectors[:, X] = start

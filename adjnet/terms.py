@@ -464,7 +464,7 @@ class Terms:
         def read(rows: slice) -> Floats:
             part = block[rows].toarray() if issparse(block) else block[rows]
             if centred:
-                return np.subtract(part.T, centre[:, None], dtype=float, order="C")
+                return np.asarray(np.subtract(part.T, centre[:, None], dtype=float, order="C"))
             return np.asarray(part, float).T
 
         return read

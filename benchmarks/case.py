@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,9 +10,10 @@ import pandas as pd
 from scipy import sparse
 
 import adjnet
+from adjnet.diagnostics import bootstrap
 from benchmarks.task import Array, Solution, Task, sample_rows, splits
 
-Kind = Literal["cv", "path", "fit", "predict"]
+Kind = Literal["cv", "path", "fit", "predict", "table", "bootstrap"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Case:
         """What is timed."""
         options = {"family": self.family, "ordinal": list(self.ordinal) or None, **self.options}
         data = {"X": self.X, "y": self.y, "exposure": self.exposure}
+        if self.kind in ("table", "bootstrap"):
+            fitted = replace(self, kind="cv").call()()
+            resample = partial(bootstrap, fitted, **data, progress=False)
+            return resample if self.kind == "bootstrap" else partial(fitted.rating_table)
         if self.lams is None:
             return lambda: adjnet.AdjNetCV(progress=False, **options).fit(**data)
         lams = self.lams
@@ -86,6 +92,7 @@ class Case:
         weight = np.ones(n_rows) if self.exposure is None else self.exposure.astype(float)
         fold = np.random.default_rng(0).permutation(n_rows) % 10 if self.kind == "cv" else None
         task = Task(codes, levels, numbers, self.y / weight, weight, self.family, np.empty(0), fold)
+        task = replace(task, l1_ratio=self.options.get("l1_ratio", 1.0))
         whole_path = self.kind in ("cv", "path")
         ratios = np.geomspace(1, self.lam_min_ratio, 100) if whole_path else np.array([0.01])
         lams = task.largest_lam() * ratios

@@ -29,10 +29,10 @@ family <- switch(task$family,
 registerDoMC(task$cores)
 glmnet.control(fdev = 0, devmax = 1) # never end a path early
 
-path <- function(lambda = lams) glmnet(x, y, family, weights = weight, lambda = lambda)
+path <- function() glmnet(x, y, family, weights = weight, alpha = task$l1_ratio, lambda = lams)
 cross_validate <- function() {
-  cv.glmnet(x, y, family = family, weights = weight, lambda = lams, foldid = fold,
-            parallel = !task$tiny)
+  cv.glmnet(x, y, family = family, weights = weight, alpha = task$l1_ratio, lambda = lams,
+            foldid = fold, parallel = !task$tiny)
 }
 keep <- function(fit) {
   coefs <- as.vector(as.matrix(coef(fit)))

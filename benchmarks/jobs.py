@@ -49,6 +49,12 @@ def _correlated(n_rows: int, n_columns: int, family: str, kind: Kind) -> Job:
     return Job(f"{n_rows:,} × {n_columns:,}, {what}", make, 2, peers, threads=kind == "cv")
 
 
+def _mixed(n_rows: int, n_columns: int, family: str, l1_ratio: float) -> Job:
+    lasso = _correlated(n_rows, n_columns, family, "cv")
+    title = f"{lasso.title}, {f'l1_ratio {l1_ratio}' if l1_ratio else 'ridge'}"
+    return Job(title, _changed(lasso.make, options={"l1_ratio": l1_ratio}), 1, "glmnet adelie")
+
+
 def _motor(title: str, **options: Any) -> Job:
     return Job(title, _changed(tables.motor, options=options))
 
@@ -100,6 +106,16 @@ RACES = {
     "predict-one": Job(
         "Predict one row", _french("poisson", kind="predict", new_rows=1), 3, "glum"
     ),
+    "dense-ridge-cv": _mixed(10_000, 1000, "gaussian", 0),
+    "squat-net-cv": _mixed(2000, 5000, "gaussian", 0.2),
+    "wide-net-cv": _mixed(500, 20_000, "binomial", 0.1),
+    "wide-ridge-cv": _mixed(500, 20_000, "gaussian", 0),
+    "sparse-cv": Job(
+        "Sparse 31,622 × 15,811, Binomial CV",
+        lambda size: tables.scattered(size / 10, "binomial"),
+        1,
+        "glmnet adelie",
+    ),
 }
 
 SCALING = {
@@ -127,6 +143,10 @@ VARIANTS = {
     "motor-mixes": _motor("Three values of `l1_ratio`", l1_ratio=[0.1, 0.5, 1]),
     "motor-interactions": _motor(
         "Two interactions", interactions=[("region", "body"), ("driver_age", "fuel")]
+    ),
+    "motor-table": Job("The rating table, after the fit", _changed(tables.motor, kind="table")),
+    "motor-bootstrap": Job(
+        "200 bootstrap samples, after the fit", _changed(tables.motor, kind="bootstrap")
     ),
 }
 

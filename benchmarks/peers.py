@@ -89,10 +89,12 @@ def adelie(task: Task) -> Path:
     def path(rows: Rows) -> Array:
         X, mean, sd = _standardized(task.matrix, rows, task.weight)
         weight = task.weight[rows] / task.weight[rows].sum()
+        both = task.l1_ratio + task.ridge_share(rows)
         state = ad.grpnet(
             ad.matrix.sparse(X, n_threads=threads) if sparse.issparse(X) else X,
             getattr(ad.glm, task.family)(task.y[rows], weights=weight),
-            lmda_path=task.lams,
+            alpha=task.l1_ratio / both,
+            lmda_path=task.lams * both,
             early_exit=False,
             progress_bar=False,
             n_threads=threads,

@@ -83,6 +83,7 @@ class Referee:
             settings |= {
                 "family": task.family,
                 "power": TWEEDIE_POWER,
+                "l1_ratio": task.l1_ratio,
                 "shape": task.matrix.shape,
                 "sparse": sparse.issparse(task.matrix),
                 "tiny": task.is_tiny,

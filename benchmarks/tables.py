@@ -82,15 +82,15 @@ def correlated(n_rows: int, n_columns: int, family: str) -> Case:
     return Case(X, y, family, lam_min_ratio=1e-3 if n_rows > n_columns else 1e-2)
 
 
-def scattered(size: float) -> Case:
+def scattered(size: float, family: str = "gaussian") -> Case:
     """A sparse matrix, 0.1% filled, in which one column in a hundred has an effect."""
     rng = np.random.default_rng(0)
     n_rows, n_columns = int(100_000 * size**0.5), int(50_000 * size**0.5)
     X = sparse.random(
         n_rows, n_columns, 0.001, "csc", random_state=rng, data_rvs=rng.standard_normal
     )
-    y = _target(rng, X[:, ::100] @ rng.standard_normal(len(range(0, n_columns, 100))), "gaussian")
-    return Case(X, y, "gaussian", lam_min_ratio=1e-2)
+    y = _target(rng, X[:, ::100] @ rng.standard_normal(len(range(0, n_columns, 100))), family)
+    return Case(X, y, family, lam_min_ratio=1e-2)
 
 
 def motor(size: float, n_numbers: int = 0) -> Case:

@@ -58,7 +58,7 @@ class Solution:
 
 @dataclass(frozen=True)
 class Task:
-    """A lasso on standardized columns, with every level of every factor given a column."""
+    """An elastic net on standardized columns, with every level of every factor given a column."""
 
     codes: Array  # (rows, factors)
     levels: tuple[int, ...]
@@ -68,6 +68,7 @@ class Task:
     family: str
     lams: Array
     fold: Array | None  # each row's fold, if the job is to cross-validate
+    l1_ratio: float = 1.0
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -106,16 +107,23 @@ class Task:
         mean = share @ self.y
         power = {"gamma": 2, "tweedie": TWEEDIE_POWER}.get(self.family, 1)
         slopes = (share * (self.y - mean) * mean ** (1 - power)) @ self.matrix
-        return float(np.abs(slopes / moments(self.matrix, self.weight)[1]).max())
+        largest = np.abs(slopes / moments(self.matrix, self.weight)[1]).max()
+        return float(largest / max(self.l1_ratio, 1e-3))
+
+    def ridge_share(self, rows: Array | slice = slice(None)) -> float:
+        """What multiplies λβ²/2. As in glmnet, a Gaussian one is per unit of the target's sd."""
+        sd = moments(self.y[rows, None], self.weight[rows])[1][0]
+        return float((1 - self.l1_ratio) / (sd if self.family == "gaussian" else 1))
 
     def objectives(self, coefs: Array) -> list[float | None]:
         """Half the weighted mean deviance plus the penalty, at each λ that was reported."""
-        scale = moments(self.matrix, self.weight)[1]
+        scale, ridge = moments(self.matrix, self.weight)[1], self.ridge_share()
 
         def objective(lam: float, coef: Array) -> float:
             deviance = unit_deviance(self.family, self.y, coef[0] + self.matrix @ coef[1:])
             loss = np.average(deviance, weights=self.weight) / 2
-            return float(loss + lam * scale @ np.abs(coef[1:]))
+            size = scale * np.abs(coef[1:])
+            return float(loss + lam * (self.l1_ratio * size.sum() + ridge * size @ size / 2))
 
         return [
             objective(lam, coef) if np.isfinite(coef).all() else None

@@ -87,6 +87,17 @@ def test_adjnets_answer_is_optimal_in_the_peers_columns(family, kind):
     assert best <= min(others) + 1e-10
 
 
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+@pytest.mark.parametrize("l1_ratio", [0, 0.3])
+def test_the_referee_has_adjnets_ridge_part(family, l1_ratio):
+    case = replace(tables.correlated(200, 6, family), kind="fit", options={"l1_ratio": l1_ratio})
+    case, task = case.for_a_race()
+    [coef] = case.solution(case.call()()).coefs
+    tried = np.vstack([coef, coef + 1e-3 * np.eye(7), coef - 1e-3 * np.eye(7)])
+    best, *others = replace(task, lams=task.lams.repeat(15)).objectives(tried)
+    assert best <= min(others) + 1e-10
+
+
 def test_peers_cross_validate_as_adjnet_does():
     case, task = mixed_case("gaussian").for_a_race()
     own = case.solution(case.call()())
