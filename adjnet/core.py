@@ -42,7 +42,7 @@ def choose_core(
 ) -> Ints:
     "For each fit, its core's places in `slots`. All get as many and, if `alike`, the same."
     (fits, size), starts = coef.shape, problem.layout.starts
-    limit = core_limit(problem.count)
+    limit = core_limit(fits)
     if all_core(problem):
         return np.tile(np.arange(size), (fits, 1))
     movable = rates[:, LOWER] < rates[:, UPPER]

@@ -536,10 +536,13 @@ def retreat(walk: Walk, fit: int, lam: float, loss: float, objective: float) -> 
     allowed = 0 if notes[LARGEST] > limits[CURVED] else 2
     if objective <= notes[LEAST] + limits[WILD] and notes[FAILURES] <= allowed:
         return False
+    if notes[REMEMBERED] < 2 and walk.core.shape[1] < len(trial):  # a plain step, not a mix
+        most = 8.0
+        for j in range(len(trial)):
+            most += (trial[j] != 0) / 16
+        notes[STIFFNESS] = min(2 * notes[STIFFNESS], most)
     notes[SHARE], notes[REMEMBERED], notes[FAILURES] = notes[SHARE] / 4, 0, 2
     notes[RADIUS] = 6 * limits[CURVED]
-    if walk.core.shape[1] < len(trial):
-        notes[STIFFNESS] = min(2 * notes[STIFFNESS], 1e5)
     set_trial(walk, fit, lam, walk.best[fit, 0], walk.best[fit, 1], notes[SHARE])
     return True
 
