@@ -175,7 +175,7 @@ class NewtonFitter:
             core=np.zeros((fits, 0), np.int64), tail=np.zeros((fits, 2, size)),
             bend=np.zeros((fits, 2, size)), trial=start.copy(), best=np.zeros((fits, 2, size)),
             solved=np.zeros((fits, 2, 2, size)), memory=np.empty((fits, solver.DEPTH, 4, size)),
-            products=np.zeros((fits, 3, solver.DEPTH, solver.DEPTH)), notes=np.ones((fits, 12)),
+            products=np.zeros((fits, 3, solver.DEPTH, solver.DEPTH)), notes=np.ones((fits, 13)),
         )  # fmt: skip
         self.held_out, self.growth = np.zeros(fits), 1
         mean = problem.family.mean(problem.null_intercept[0])
