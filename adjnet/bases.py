@@ -21,9 +21,9 @@ from .families import Floats
 from .frames import read_frame, some, suggestion
 from .path import fit
 from .problem import Problem, review
-from .rows import effects
 from .settings import check, is_number
 from .solver import L1, L2
+from .sums import effects
 from .targets import Beside
 from .terms import MISSING, Factor, Terms
 from .training import Data

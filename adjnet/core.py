@@ -14,8 +14,8 @@ import numpy as np
 
 from .families import Bools, Floats, Ints
 from .problem import FEW_GROUPS, SMALL, Problem, core_limit, shared_expansion
-from .rows import expansions
 from .solver import L1, L2, LOWER, UPPER
+from .sums import expansions
 
 # %% ../nbs/source/18_core.ipynb #77e39c6b
 def unpenalized(rates: Floats, lam: float) -> Bools:

@@ -14,7 +14,7 @@ import numpy as np
 
 from .estimators import Model
 from .families import Floats
-from .rows import to_coefficients
+from .sums import to_coefficients
 from .terms import Bands, Factor, Interaction
 
 # %% ../nbs/source/40_credibility.ipynb #538ced3f

@@ -13,13 +13,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from .accuracy import Accuracy, step_limits
 from .families import Bools, Family, Floats
-from .fitters import Accuracy, Run, extrapolation, step_limits
+from .fitters import Run, extrapolation
 from .kernels import BEND, LOSS, SLOPE
 from .problem import SMALL, Problem, core_limit
-from .rows import Block, Rows, as_matrix, by_row
+from .rows import Block, Rows, by_row
 from .runtime import in_threads, kernel
 from .solver import L1, L2, LOWER, NOISE, SIZE, UPPER
+from .sums import as_matrix
 
 # %% ../nbs/source/20_dual.ipynb #675bc264
 @kernel
@@ -60,8 +62,10 @@ class DualFit:
         "Cholesky's factor of the dual's Hessian."
         penalized = free & (self.rates[L2] > 0)
         for sign, changed in ((1, penalized & ~self.summed), (-1, self.summed & ~penalized)):
-            if changed.any():
-                columns = self.x[changed] / np.sqrt(self.rates[L2, changed, None])
+            slots = np.flatnonzero(changed)
+            for first in range(0, len(slots), 2000):  # spares a copy of the whole matrix
+                some = slots[first : first + 2000]
+                columns = self.x[some] / np.sqrt(self.rates[L2, some, None])
                 self.products += sign * (columns.T @ columns)
         self.summed, loose = penalized, self.loose[free[self.loose]]
         columns = self.x[loose] * root

@@ -25,11 +25,11 @@ from .frames import Array, Frame, Level, is_dask, read_frame
 from .learning import heaviest, settle_bases
 from .path import fit, trace
 from .problem import LevelSums, Problem, review
-from .rows import effects
 from .runtime import thread_count
 from .scaling import SCALINGS
 from .selection import cross_validate
 from .settings import check, check_choice, is_count, is_list, is_number
+from .sums import effects
 from .targets import Beside, deviance_explained, read_offset, read_target
 from .terms import Factor, Terms
 from .training import Data, prepare

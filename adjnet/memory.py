@@ -43,10 +43,11 @@ def needs(params: Mapping[str, Any], layout: Layout, rows: int, splits: int) -> 
     lams, size, fits = params.get("lams", 1), layout.size, splits + 1
     lams = int(lams) if is_count(lams, 1) else len(lams)
     lams *= np.size(params.get("l1_ratio", 1)) * np.size(params.get("scaling", 1))
+    copies = 2 if layout.n_dense > rows else 1  # screening and the dual make another
     smaller = "group the levels of the largest factor or interaction"
     return {
         f"{rows:,} rows × {layout.n_dense:,} numeric columns. Pass factors as they are, not as "
-        "dummy columns, or use a sparse matrix or a Dask frame": 8 * rows * layout.n_dense,
+        "dummy columns, or use a sparse matrix or a Dask frame": 8 * rows * layout.n_dense * copies,
         f"{fits:,} fits × {size:,} coefficients. Use fewer folds, or {smaller}": (
             (900 if params.get("relax") else 530) * fits * size
         ),

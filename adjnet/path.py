@@ -17,9 +17,10 @@ from numbers import Integral
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from .accuracy import FOR_MODEL, FOR_PATH, FOR_START, Accuracy
 from .dual import DualFitter, suits_dual
 from .families import BINOMIAL, Bools, Floats
-from .fitters import FOR_MODEL, FOR_PATH, FOR_START, Accuracy, Fitter, Run, fitter
+from .fitters import Fitter, Run, fitter
 from .problem import SMALL, Problem, where_fit
 from .runtime import Progress, serial_blas
 from .screening import ScreeningFitter, worth_screening

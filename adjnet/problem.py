@@ -18,10 +18,11 @@ import numpy as np
 
 from .design import Folds, Rules
 from .families import BINOMIAL, GAUSSIAN, Bools, Family, Floats, Ints, get_family
-from .rows import Rows, Sums, expansions, group_sums, sums_by_fit, to_coefficients
+from .rows import Rows, Sums, group_sums
 from .runtime import batches, in_threads, serial_blas
 from .scaling import STEP_ERROR, Moments, adjusted_scale, standard_errors, units
 from .solver import L1, L2, LOWER, UPPER
+from .sums import expansions, sums_by_fit, to_coefficients
 
 # %% ../nbs/source/17_problem.ipynb #955b2c49
 FEW_GROUPS = 16

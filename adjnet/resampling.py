@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .accuracy import FOR_PATH
 from .design import Folds, Rules
 from .estimators import AdjNetCV, Model
 from .families import Floats
-from .fitters import FOR_PATH
 from .folds import make_folds, random_generator
 from .frames import Frame, coded
 from .learning import make_rules
@@ -36,11 +36,12 @@ from adjnet.rating import (
     read_anchors,
     restated,
 )
-from .rows import Rows, effects
+from .rows import Rows
 from .runtime import Progress, serial_blas
 from .selection import settled
 from .settings import check, is_count, is_number, read_settings
 from .summaries import summarize
+from .sums import effects
 from .terms import Bands, Interaction, Line, Numbers, Side, as_text
 from .training import Data
 

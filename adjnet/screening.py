@@ -15,8 +15,9 @@ from functools import partial
 
 import numpy as np
 
+from .accuracy import Accuracy
 from .families import Bools, Floats, Ints
-from .fitters import Accuracy, Fitter, Run, fitter
+from .fitters import Fitter, Run, fitter
 from .problem import Problem
 from .rows import Block, Rows
 from .runtime import frozen, in_threads, kernel
@@ -50,11 +51,8 @@ def narrowed(problem: Problem, slots: Ints) -> tuple[Problem, Problem]:
     def narrow(block: Block) -> tuple[Block, Block]:
         begins, where, values = block.sparse
         if len(values):
-            kept = (
-                np.zeros_like(begins),
-                np.empty(len(values) + 1, np.uint32),
-                np.empty(len(values) + 1),
-            )
+            room = len(values) + 1
+            kept = np.zeros_like(begins), np.empty(room, np.uint32), np.empty(room)
             _keep_entries(begins, where, values, position, *kept)
             begins, where, values = kept[0], kept[1][: kept[0][-1]], kept[2][: kept[0][-1]]
         dense = block.dense.take(slots[low:high] - low, 0)
@@ -84,10 +82,8 @@ class ScreeningFitter:
 
     def __init__(self, problem: Problem, rates: Floats, start: Floats, accuracy: Accuracy) -> None:
         self.problem, self.rates, self.accuracy, self.converged = problem, rates, accuracy, True
-        self.fits, self.stride = (
-            np.arange(len(start)),
-            12 if len(start) > 1 or rates[:, L2].any() else 36,
-        )
+        self.fits, self.checker = np.arange(len(start)), problem
+        self.stride = 12 if len(start) > 1 or rates[:, L2].any() else 36
         self.coef, self.watch = start, Watch(problem, rates, start)
         self.watch.always[: problem.layout.starts[-3]] = True
         at_null = problem.null_tables[0, self.fits] * problem.weight[self.fits, None]
@@ -132,6 +128,8 @@ class ScreeningFitter:
         return at if self.failed else at + 1
 
     def spread(self, listed: Floats, slots: Ints, coefs: Floats) -> None:
+        "Write the listed slots into `coefs`. The first touch of so much memory is worth threads."
+
         def fill(fit: int) -> None:
             coefs[fit][:, slots] = listed[fit]
 

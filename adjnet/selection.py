@@ -18,9 +18,10 @@ from typing import Any
 
 import numpy as np
 
+from .accuracy import FOR_MODEL, Accuracy, for_scores
 from .dual import DualFitter, suits_dual
 from .families import Floats
-from .fitters import FOR_MODEL, Accuracy, Fitter, Run, fitter, for_scores
+from .fitters import Fitter, Run, fitter
 from .path import Descent, checked, grid, held_without_penalty
 from .problem import Problem
 from .runtime import Progress, serial_blas

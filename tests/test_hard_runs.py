@@ -96,9 +96,9 @@ def test_a_kernel_runs_where_no_cache_can_be_written(tmp_path):
     (blocked := package / "__pycache__").touch()  # a file in a folder's place stops even root
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     code = (
-        "import numpy as np; from adjnet import design, rows;"
+        "import numpy as np; from adjnet import design, sums;"
         "chain = design.Layout((2,), links=np.array([[2, 1]]));"
-        "print(rows.__file__, rows.effects(chain, np.ones(3)))"
+        "print(sums.__file__, sums.effects(chain, np.ones(3)))"
     )
     command = [sys.executable, "-c", code]
     printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | homes, text=True)
