@@ -28,6 +28,7 @@ from adjnet.core import (
 )
 from .families import BINOMIAL, GAMMA, GAUSSIAN, Bools, Floats, Ints
 from .problem import Problem
+from .rows import NOTHING
 from .runtime import batches, in_threads
 from .scaling import Moments
 from .sums import to_coefficients
@@ -244,22 +245,34 @@ class NewtonFitter:
         patience = (self.passes - self.began) / 2 if size < problem.layout.size else 0
         self.age = Age(max(prices[0], patience), max(prices[1], patience))
 
-    def in_parallel(self, fits: Ints, function: Callable[[Ints], None]) -> None:
-        work = self.walk.core.shape[1] ** 2 + 10 * self.walk.trial.shape[1]
-        over_fits(self.problem, fits, work, function)
+    def advance(
+        self,
+        live: Ints,
+        lam: float,
+        done: Bools,
+        weights: Floats,
+        losses: Floats,
+        gradients: Floats,
+    ) -> None:
+        "Run `solver.advance` on the `live` fits that are not `done`."
+        walk, size = self.walk, self.walk.trial.shape[1]
 
-    def begin(self, lam: float) -> None:
+        def share(at: Ints) -> None:
+            room = np.empty((2, size))
+            solver.advance(walk, self.work, live, at, lam, weights, losses, gradients, room, done)
+
+        over_fits(
+            self.problem, np.flatnonzero(~done[live]), walk.core.shape[1] ** 2 + 10 * size, share
+        )
+
+    def begin(self, lam: float, done: Bools) -> None:
         "Set the first trials."
         if self.age is None:
             bounds = self.walk.rates[:, solver.LOWER :].transpose(1, 0, 2)
             self.walk.trial[:] = self.listed(self.start).clip(*bounds)
             self.walk.notes[:, solver.LOSS], gradients = self.evaluate(self.fits, True, lam)
             self.walk.solved[:, 0, 0], self.walk.solved[:, 0, 1] = self.walk.trial, gradients
-        weights, shape = extrapolation(self.known, lam), (2, self.walk.trial.shape[1])
-        walk, work = self.walk, self.work
-        self.in_parallel(
-            self.fits, lambda fits: solver.predict(walk, work, fits, lam, weights, np.empty(shape))
-        )
+        self.advance(self.fits, lam, done, extrapolation(self.known, lam), NOTHING, NOTHING[None])
 
     def step(self, lam: float, done: Bools) -> None:
         "Make one pass, and mark the fits that it finishes."
@@ -268,12 +281,7 @@ class NewtonFitter:
         live = self.fits if renew else np.flatnonzero(~done)
         losses, gradients = self.evaluate(live, renew, lam)
         self.age.passes += 1
-
-        def advance(at: Ints) -> None:
-            room = np.empty((2, gradients.shape[1]))
-            solver.advance(self.walk, self.work, live, at, lam, losses, gradients, room, done)
-
-        self.in_parallel(np.flatnonzero(~done[live]), advance)
+        self.advance(live, lam, done, NOTHING, losses, gradients)
 
     def diverging(self, lam: float, done: Bools) -> tuple[int, int] | None:
         "A fit and a slot whose steps stay long though they no longer change the fit."
@@ -302,8 +310,8 @@ class NewtonFitter:
             for fit, slot in np.argwhere(without_optimum(problem, rates, lam))[:1].tolist():
                 return Run(np.full_like(self.start[:, None], np.nan), None, (fit, slot))
         self.began = self.passes
-        self.begin(lam)
         done = np.zeros(len(self.fits), bool)
+        self.begin(lam, done)
         can_diverge = problem.family.code not in (GAUSSIAN, GAMMA)
         for passes in range(MOST_PASSES):
             self.step(lam, done)

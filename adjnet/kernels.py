@@ -268,23 +268,20 @@ def gather(
         for term in range(len(slots)):
             value += load(effects, slots[term, i], width)
         store(eta, i, value)
-    last, gap = first + count, len(columns) // 4
+    start, gap = np.uint64(first), len(columns) // 4
     for at in range(gap):
         a, b, c, d = columns[at], columns[at + gap], columns[at + 2 * gap], columns[at + 3 * gap]
-        xa, xb, xc, xd = (
-            dense[a, first:last],
-            dense[b, first:last],
-            dense[c, first:last],
-            dense[d, first:last],
-        )
         ea, eb = load(effects, dense_start + a, width), load(effects, dense_start + b, width)
         ec, ed = load(effects, dense_start + c, width), load(effects, dense_start + d, width)
         for i in range(count):
-            store(eta, i, load(eta, i, width) + ea * xa[i] + eb * xb[i] + ec * xc[i] + ed * xd[i])
+            row = start + np.uint64(i)
+            value = load(eta, i, width) + ea * dense[a, row] + eb * dense[b, row]
+            store(eta, i, value + ec * dense[c, row] + ed * dense[d, row])
     for at in range(4 * gap, len(columns)):
-        x, effect = dense[columns[at], first:last], load(effects, dense_start + columns[at], width)
+        a = columns[at]
+        effect = load(effects, dense_start + a, width)
         for i in range(count):
-            store(eta, i, load(eta, i, width) + effect * x[i])
+            store(eta, i, load(eta, i, width) + effect * dense[a, start + np.uint64(i)])
     begins, where, values = sparse
     for i in range(count if len(values) else 0):
         value = load(eta, i, width)
@@ -307,30 +304,21 @@ def scatter(
             slot = slots[term, i]
             store(sums, slot, load(sums, slot, width) + value)
     store(sums, 0, load(sums, 0, width) + whole)
-    last, gap = first + count, 0 if squared else len(dense) // 4
+    start, gap = np.uint64(first), 0 if squared else len(dense) // 4
     for a in range(gap):
         b, c, d = a + gap, a + 2 * gap, a + 3 * gap
-        xa, xb, xc, xd = (
-            dense[a, first:last],
-            dense[b, first:last],
-            dense[c, first:last],
-            dense[d, first:last],
-        )
         sa = sb = sc = sd = zeros(width)
         for i in range(count):
-            value = load(by_row, i, width)
-            sa, sb, sc, sd = (
-                sa + value * xa[i],
-                sb + value * xb[i],
-                sc + value * xc[i],
-                sd + value * xd[i],
-            )
+            value, row = load(by_row, i, width), start + np.uint64(i)
+            sa, sb = sa + value * dense[a, row], sb + value * dense[b, row]
+            sc, sd = sc + value * dense[c, row], sd + value * dense[d, row]
         for column, value in ((a, sa), (b, sb), (c, sc), (d, sd)):
             store(sums, dense_start + column, load(sums, dense_start + column, width) + value)
     for column in range(4 * gap, len(dense)):
-        x, value, slot = dense[column, first:last], zeros(width), dense_start + column
+        value, slot = zeros(width), dense_start + column
         for i in range(count):
-            value += load(by_row, i, width) * (x[i] * x[i] if squared else x[i])
+            x = dense[column, start + np.uint64(i)]
+            value += load(by_row, i, width) * (x * x if squared else x)
         store(sums, slot, load(sums, slot, width) + value)
     begins, where, values = sparse
     for i in range(count if len(values) else 0):

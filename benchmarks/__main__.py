@@ -51,7 +51,9 @@ def parse(arguments: list[str] | None = None) -> argparse.Namespace:
 
 
 def machine() -> str:
-    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    fields = r"cpu family\s*: (.*)\nmodel\s*: (.*)\nmodel name\s*: (.*)"
+    found = re.findall(fields, Path("/proc/cpuinfo").read_text())
+    names = [f"{name}, family {family} model {model}" for family, model, name in found]
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
     return f"{CORES} cores ({[*names, os.uname().machine][0]}), {memory:.0f} GiB of memory, Linux"
 

@@ -67,6 +67,7 @@ def _motor_as(title: str, convert: Callable[[Any], Any]) -> Job:
     return Job(title, make)
 
 
+_ORDERED = partial(tables.french, family="poisson", ordinal=tables.FRENCH_ORDERED)
 _POISSON = "glmnet adelie glum"
 _ALL = "glmnet adelie glum skglm scikit-learn"
 _PLAIN = "adelie glmnet scikit-learn skglm glum"
@@ -78,14 +79,15 @@ RACES = {
     "tweedie-cv": Job("Tweedie CV", _french("tweedie"), 20, "glum glmnet"),
     "gamma-cv": Job("Gamma CV", _french("gamma"), 20, "glum glmnet"),
     "binomial-cv": Job("Binomial CV", _french("binomial"), 20, _ALL),
-    "ordered-cv": Job(
-        "Poisson CV, ordered factors",
-        partial(tables.french, family="poisson", ordinal=tables.FRENCH_ORDERED),
-        20,
-        "adelie glmnet glum",
-    ),
+    "ordered-cv": Job("Poisson CV, ordered factors", _ORDERED, 20, "adelie glmnet glum"),
     "gaussian-cv": Job("Gaussian CV", _french("gaussian"), 100, _GRAM, threads=True),
     "poisson-path": Job("Poisson path", _french("poisson", kind="path"), 5, _POISSON),
+    "ordered-path": Job(
+        "Poisson path, ordered factors",
+        _changed(_ORDERED, kind="path"),
+        5,
+        "glmnet adelie glum",
+    ),
     "poisson-fit": Job("Poisson, one λ", _french("poisson", kind="fit"), 3, "glum glmnet adelie"),
     "pg17-cv": Job("Poisson CV, 17,794 levels", tables.pg17, 10, _POISSON, threads=True),
     **{

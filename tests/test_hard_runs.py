@@ -102,4 +102,4 @@ def test_a_kernel_runs_where_no_cache_can_be_written(tmp_path):
     )
     command = [sys.executable, "-c", code]
     printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | homes, text=True)
-    assert printed.strip() == f"{package / 'rows.py'} [1. 1. 2.]"
+    assert printed.strip() == f"{package / 'sums.py'} [1. 1. 2.]"
