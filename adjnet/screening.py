@@ -97,7 +97,8 @@ class ScreeningFitter:
         if self.walker and (lasts or watch.listed.all()):
             return self.walker
         kept = watch.needed(self.coef)
-        most = int(kept.sum()) * (2 if self.problem.layout.n_sparse else 1) + 200
+        spare = 1.2 if self.problem.layout.n_sparse else 0.6 if len(self.fits) == 1 else 1
+        most = int(spare * kept.sum()) + 100
         kept |= watch.listed & self.failed  # so that the next try gets further
         likely = int((pulls[~kept] > LIKELY * lam).sum())
         watch.relist(kept, pulls, min(most, likely + 100))

@@ -356,6 +356,17 @@ class Interaction:
 Term = Factor | Bands | Numbers | Interaction
 
 
+def _sparse_rows(block: Any, rows: slice) -> Any:
+    "A run of rows. SciPy's own slicing tests every entry, and holds up other threads."
+    if not issparse(block):
+        return csr_array(block[rows], dtype=float)
+    first, stop, _ = rows.indices(block.shape[0])
+    begins = block.indptr[first : stop + 1]
+    entries = slice(begins[0], begins[-1])
+    parts = block.data[entries], block.indices[entries], begins - begins[0]
+    return csr_array(parts, shape=(stop - first, block.shape[1]))
+
+
 @dataclass(frozen=True)
 class Terms:
     "How a model reads a table."
@@ -459,7 +470,7 @@ class Terms:
     def _numbers(self, frame: Frame, centred: bool) -> Callable[[slice], Any]:
         block, centre = frame.numbers(self.numbers.names), self.numbers.centre
         if self.numbers.sparse:
-            return lambda rows: csr_array(block[rows], dtype=float)
+            return lambda rows: _sparse_rows(block, rows)
 
         def read(rows: slice) -> Floats:
             part = block[rows].toarray() if issparse(block) else block[rows]

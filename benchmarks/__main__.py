@@ -24,6 +24,7 @@ from benchmarks.task import CORES
 PUBLISHED = ROOT / "benchmarks/results.json"
 NAMES = [*JOBS, *STARTS]
 QUICK_SIZE = 1 / 20
+SHORT = 10  # seconds: a race this short is run twice, since a busy spell can last as long
 
 
 def parse(arguments: list[str] | None = None) -> argparse.Namespace:
@@ -33,6 +34,7 @@ def parse(arguments: list[str] | None = None) -> argparse.Namespace:
     add("--solvers", nargs="+", choices=verdict.SOLVERS, help="adjnet-1 is adjnet on one thread")
     add("--peers", type=int, metavar="N", help="only each job's N peers that are likely fastest")
     add("--resume", action="store_true", help="skip the solvers that have a saved result")
+    add("--again", action="store_true", help="only rerun the short races, and keep the best times")
     add("--quick", action="store_true", help="a twentieth of the data, and one peer for each job")
     add(
         "--patience",
@@ -45,6 +47,7 @@ def parse(arguments: list[str] | None = None) -> argparse.Namespace:
     for pattern in options.jobs:
         if not any(fnmatch(name, pattern) for name in NAMES):
             parser.error(f"no job matches {pattern!r}. The jobs are: {', '.join(NAMES)}")
+    options.whole = not any((options.jobs, options.solvers, options.quick, options.again))
     options.jobs = [n for n in NAMES if any(fnmatch(n, p) for p in options.jobs or ["*"])]
     options.results = options.results or (ROOT / "build/quick.json" if options.quick else PUBLISHED)
     return options
@@ -75,6 +78,12 @@ def save(run: dict[str, Any], path: Path) -> None:
 def entrants(name: str, options: argparse.Namespace, saved: dict[str, Any]) -> list[str]:
     """The solvers to run on a job, in order."""
     solvers = JOBS[name].solvers if name in JOBS else ["adjnet"]
+    if options.again:
+        results = saved.get(name, {}).get("solvers", {})
+        found = verdict.judge(results, JOBS[name].target) if name in JOBS else None
+        if not found or results[found.peer]["seconds"] >= SHORT:
+            return []
+        return [s for s in solvers if s not in verdict.PEERS or s == found.peer]
     count = options.peers or (1 if options.quick and not options.solvers else len(solvers))
     left_out = [solver for solver in solvers if solver in verdict.PEERS][count:]
     if options.resume:
@@ -102,12 +111,13 @@ def run_jobs(options: argparse.Namespace) -> None:
                 print(f"  Skipped: {error}. Set ADJNET_DATA to the folder of insurance data.")
                 continue
             facts = case.facts() | ({"columns": task.matrix.shape[1]} if task else {})
-            earlier = run["jobs"].get(name, {}).get("solvers", {})
+            earlier = {} if options.again else run["jobs"].get(name, {}).get("solvers", {})
             results = referee.race(case, task, JOBS[name].target, solvers, earlier)
         entry = run["jobs"].setdefault(name, {"solvers": {}})
         entry |= facts
         for solver, result in results:
-            entry["solvers"][solver] = result
+            both = [result, entry["solvers"].get(solver, result)] if options.again else [result]
+            entry["solvers"][solver] = min(both, key=lambda one: one.get("seconds", float("inf")))
             save(run, options.results)
             print(f"  {solver:13}{verdict.describe(result)}", flush=True)
         if name in JOBS and (found := verdict.judge(entry["solvers"], JOBS[name].target)):
@@ -121,6 +131,9 @@ def main() -> None:
     if not options.page_only:
         try:
             run_jobs(options)
+            if options.whole:
+                options.again = True
+                run_jobs(options)
         except KeyboardInterrupt:
             sys.exit("Stopped. Results so far are saved: use --resume, or --page-only.")
     if options.page_only or options.results == PUBLISHED:

@@ -162,6 +162,13 @@ def test_choosing_solvers():
     assert chosen("--peers=3", "--resume") == ["adjnet-1", "scikit-learn", "adelie"]
 
 
+@pytest.mark.parametrize(("seconds", "expected"), [(9, ["adjnet", "adjnet-1", "glum"]), (11, [])])
+def test_a_short_race_is_run_again_by_both_sides(seconds, expected):
+    solvers = {"adjnet": finished(1), "glum": finished(seconds), "glmnet": capped(12)}
+    saved = {"gaussian-cv": {"solvers": solvers}}
+    assert cli.entrants("gaussian-cv", cli.parse(["--again"]), saved) == expected
+
+
 def test_a_quick_run_leaves_the_published_results_alone():
     assert cli.parse([]).results == cli.PUBLISHED != cli.parse(["--quick"]).results
 
