@@ -119,9 +119,9 @@ class Descent:
             if not self.dual and suits_dual(self.problem, self.rates, self.coef):
                 self.dual = DualFitter(self.problem, self.rates, self.coef, self.accuracy)
             walker = self.dual or self.walker
-            some, lams = lams[: walker.stride], lams[walker.stride :]
-            run = checked(walker, walker.run(some))
-            self.coef, self.last = run.coefs[:, -1], some[-1]
+            run = checked(walker, walker.run(lams[: walker.stride]))
+            solved = run.coefs.shape[1]
+            self.coef, self.last, lams = run.coefs[:, -1], lams[solved - 1], lams[solved:]
             yield run
 
     def stretches(self, lams: Floats) -> Iterator[Floats]:

@@ -8,10 +8,11 @@ Docs: https://adjnet.github.io/adjnet/source/screening.html.md"""
 __all__ = ['LIKELY', 'narrowed', 'worth_screening', 'ScreeningFitter']
 
 # %% ../nbs/source/20_screening.ipynb #4431aab5
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,7 +22,6 @@ from .fitters import Fitter, Run, fitter
 from .problem import Problem
 from .rows import Block, Rows
 from .runtime import frozen, in_threads, kernel
-from .solver import L2
 from .watch import Watch
 
 # %% ../nbs/source/20_screening.ipynb #34426ee1
@@ -38,6 +38,13 @@ def _keep_entries(
         new_begins[row + 1] = filled
 
 # %% ../nbs/source/20_screening.ipynb #b63c1fa1
+def _as_one(blocks: Sequence[Block]) -> Block:
+    "Blocks that have no sparse columns, end to end."
+    names = "planes", "dense", "weight", "total", "offset", "group"
+    parts = {name: np.concatenate([getattr(b, name) for b in blocks], -1) for name in names}
+    return replace(blocks[0], **cast(Any, parts))
+
+
 def narrowed(problem: Problem, slots: Ints) -> tuple[Problem, Problem]:
     "The problem with only `slots`, and the whole one for when no other slot has an effect."
     if len(slots) == problem.layout.size:
@@ -61,6 +68,8 @@ def narrowed(problem: Problem, slots: Ints) -> tuple[Problem, Problem]:
         return few, replace(block, listed=listed)
 
     few, whole = zip(*in_threads(narrow, rows.blocks, rows.threads))
+    if problem.count == 1 and not problem.layout.n_sparse and rows.count <= 1024:
+        few = (_as_one(few),)  # each block would fill a Hessian of its own
     entries, checker = sum(block.entries for block in few), copy(problem)
     checker.rows = replace(rows, blocks=whole, threads=rows.threads if problem.count == 1 else 1)
     return problem.on(replace(rows, layout=layout, blocks=few, entries=entries), slots), checker
@@ -80,10 +89,11 @@ def worth_screening(problem: Problem) -> bool:
 class ScreeningFitter:
     "Fits that work on short lists of columns, for as long as the lists are short."
 
+    stride = 12
+
     def __init__(self, problem: Problem, rates: Floats, start: Floats, accuracy: Accuracy) -> None:
         self.problem, self.rates, self.accuracy, self.converged = problem, rates, accuracy, True
         self.fits, self.checker = np.arange(len(start)), problem
-        self.stride = 12 if len(start) > 1 or rates[:, L2].any() else 36
         self.coef, self.watch = start, Watch(problem, rates, start)
         self.watch.always[: problem.layout.starts[-3]] = True
         at_null = problem.null_tables[0, self.fits] * problem.weight[self.fits, None]
@@ -128,33 +138,33 @@ class ScreeningFitter:
         self.coef[:, slots] = coefs[:, at]
         return at if self.failed else at + 1
 
-    def spread(self, listed: Floats, slots: Ints, coefs: Floats) -> None:
-        "Write the listed slots into `coefs`. The first touch of so much memory is worth threads."
+    def spread(self, listed: Floats, slots: Ints) -> Floats:
+        "From the listed slots to all. The first touch of so much memory is worth threads."
+        coefs = np.zeros((*listed.shape[:2], self.problem.layout.size))
 
         def fill(fit: int) -> None:
             coefs[fit][:, slots] = listed[fit]
 
         list(in_threads(fill, range(len(listed)), self.problem.rows.threads))
+        return coefs
 
     def run(self, lams: Floats, held: Bools | None = None) -> Run:
-        (fits, size), done = self.coef.shape, 0
-        coefs, held_out = np.zeros((fits, len(lams), size)), np.empty((fits, len(lams)))
+        "The solutions at the first few of `lams`: as many as one list is right for."
         if held is not None and not self.watch.listed.all():  # no penalty holds any column out
             self.watch.always[:], self.walker = True, None
-        while done < len(lams):
-            ahead = lams[done : done + 12]
-            walker = self.walker = self.walker_down_to(ahead[-1])
+        count = 0
+        while not count:
+            walker = self.walker = self.walker_down_to(lams[-1])
             slots, runs = np.flatnonzero(self.watch.listed), []
-            for at in range(0, len(ahead), walker.stride):
-                runs.append(walker.run(ahead[at : at + walker.stride], held))
+            for at in range(0, len(lams), walker.stride):
+                runs.append(walker.run(lams[at : at + walker.stride], held))
                 if infinite := runs[-1].infinite:
-                    return Run(coefs + np.nan, None, (infinite[0], int(slots[infinite[1]])))
+                    unknown = np.full_like(self.coef[:, None], np.nan)
+                    return Run(unknown, None, (infinite[0], int(slots[infinite[1]])))
             self.converged &= walker.converged
             found = np.concatenate([run.coefs for run in runs], 1)
-            count = len(ahead) if len(slots) == size else self.check(ahead, found, slots)
-            self.spread(found[:, :count], slots, coefs[:, done : done + count])
-            if fits > 1:
-                scores = np.hstack([run.scored(walker.problem) for run in runs])
-                held_out[:, done : done + count] = scores[:, :count]
-            done += count
-        return Run(coefs, held_out if fits > 1 else None)
+            count = len(lams) if self.watch.listed.all() else self.check(lams, found, slots)
+        coefs = self.spread(found[:, :count], slots)
+        if len(coefs) == 1:
+            return Run(coefs)
+        return Run(coefs, np.hstack([run.scored(walker.problem) for run in runs])[:, :count])
