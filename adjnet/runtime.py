@@ -149,23 +149,30 @@ _before: list[list[Any]] = []  # for each fit that is running: the thread counts
 
 
 @cache
-def _blas() -> list[Any]:
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+def _blas() -> tuple[list[Any], Any]:
+    "The BLAS libraries, and a controller of none of them."
+    controller = ThreadpoolController()
+    return controller.select(user_api="blas").lib_controllers, controller.select(user_api=[])
+
+
+def _set_blas(counts: list[Any]) -> None:
+    libraries, nothing = _blas()
+    with nothing.limit():  # threadpoolctl ignores other threads until this one has left a limit
+        for library, count in zip(libraries, counts):
+            library.set_num_threads(count)
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     "Hold BLAS to one thread."
     with _limit_lock:
-        _before.append([] if _before else [blas.num_threads for blas in _blas()])
-        for blas, _ in zip(_blas(), _before[-1]):
-            blas.set_num_threads(1)
+        _before.append([] if _before else [library.num_threads for library in _blas()[0]])
+        _set_blas([1] * len(_before[-1]))
     try:
         yield
     finally:
         with _limit_lock:
-            for blas, count in zip(_blas(), _before.pop()):
-                blas.set_num_threads(count)
+            _set_blas(_before.pop())
 
 # %% ../nbs/source/00_runtime.ipynb #3f172ca6
 class Progress:

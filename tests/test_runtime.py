@@ -3,6 +3,7 @@
 import gc
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import pytest
@@ -38,10 +39,22 @@ def test_the_first_error_is_the_one_raised():
         list(in_threads(work, range(5), 2))
 
 
-def test_blas_gets_its_threads_back_when_the_last_fit_ends():
-    def counts():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+def counts():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
+
+def test_any_thread_can_hold_blas_after_another_has():
+    def held():
+        with serial_blas():
+            return counts()
+
+    before = counts()
+    with ThreadPoolExecutor(1) as other:
+        assert held() == other.submit(held).result() == held() == {1}
+    assert counts() == before
+
+
+def test_blas_gets_its_threads_back_when_the_last_fit_ends():
     with threadpool_limits(2):
         before = counts()
         with serial_blas():
