@@ -62,6 +62,15 @@ class Block:
             layout, planes, encoded.dense, sparse, target.weight, target.total, offset, group
         )
 
+    @staticmethod
+    def end_to_end(blocks: Sequence["Block"]) -> "Block":
+        "Blocks that have no sparse columns, as one."
+        names = "planes", "dense", "weight", "total", "offset", "group"
+        parts: dict[str, Any] = {
+            name: np.concatenate([getattr(block, name) for block in blocks], -1) for name in names
+        }
+        return replace(blocks[0], **parts)
+
     def __post_init__(self) -> None:
         arrays = {
             name: frozen(getattr(self, name), np.float64)

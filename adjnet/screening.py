@@ -8,11 +8,10 @@ Docs: https://adjnet.github.io/adjnet/source/screening.html.md"""
 __all__ = ['LIKELY', 'narrowed', 'worth_screening', 'ScreeningFitter']
 
 # %% ../nbs/source/20_screening.ipynb #4431aab5
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
 
 import numpy as np
 
@@ -38,13 +37,6 @@ def _keep_entries(
         new_begins[row + 1] = filled
 
 # %% ../nbs/source/20_screening.ipynb #b63c1fa1
-def _as_one(blocks: Sequence[Block]) -> Block:
-    "Blocks that have no sparse columns, end to end."
-    names = "planes", "dense", "weight", "total", "offset", "group"
-    parts = {name: np.concatenate([getattr(b, name) for b in blocks], -1) for name in names}
-    return replace(blocks[0], **cast(Any, parts))
-
-
 def narrowed(problem: Problem, slots: Ints) -> tuple[Problem, Problem]:
     "The problem with only `slots`, and the whole one for when no other slot has an effect."
     if len(slots) == problem.layout.size:
@@ -69,7 +61,7 @@ def narrowed(problem: Problem, slots: Ints) -> tuple[Problem, Problem]:
 
     few, whole = zip(*in_threads(narrow, rows.blocks, rows.threads))
     if problem.count == 1 and not problem.layout.n_sparse and rows.count <= 1024:
-        few = (_as_one(few),)  # each block would fill a Hessian of its own
+        few = (Block.end_to_end(few),)  # each block would fill a Hessian of its own
     entries, checker = sum(block.entries for block in few), copy(problem)
     checker.rows = replace(rows, blocks=whole, threads=rows.threads if problem.count == 1 else 1)
     return problem.on(replace(rows, layout=layout, blocks=few, entries=entries), slots), checker

@@ -9,6 +9,7 @@ __all__ = ['Job', 'effects', 'to_coefficients', 'sums_by_fit', 'stand_ins', 'exp
 
 # %% ../nbs/source/12_sums.ipynb #26b0adb8
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -137,9 +138,8 @@ def as_matrix(rows: Rows) -> tuple[Floats, Block]:
         part[layout.starts[-3] : layout.starts[-2]] = block.dense
         part[where, np.arange(len(begins) - 1).repeat(np.diff(begins))] = values
     follow_links(_links(layout), x, True)
-    names = "weight", "total", "offset", "group"
-    rest: dict[str, Any] = {
-        name: np.concatenate([getattr(block, name) for block in rows.blocks]) for name in names
-    }
-    nothing: Any = np.empty((0, rows.count))
-    return x, Block(Layout(), nothing, nothing, NO_SPARSE, **rest)
+    bare = [
+        replace(b, layout=Layout(), planes=b.planes[:0], dense=b.dense[:0], sparse=NO_SPARSE)
+        for b in rows.blocks
+    ]
+    return x, Block.end_to_end(bare)
