@@ -263,7 +263,7 @@ class Rows:
     def of(
         cls,
         layout: Layout,
-        encode: Callable[[slice], Encoded],  # called once for each block
+        encode: Callable[[slice], Encoded],  # the predictors of a run of rows
         target: Target,
         group: Ints | None = None,  # each row's group in `Folds`
         n_jobs: int | None = None,
@@ -273,13 +273,22 @@ class Rows:
         pieces = max(1, min(round(work), count // 1024))
         pieces = 2 * ((pieces + 1) // 2) if work > 1 / 8 and count > 256 else 1
 
-        def block(piece: int) -> Block:
-            rows = slice(count * piece // pieces, count * (piece + 1) // pieces)
+        parts: list[Any] = [
+            slice(count * k // pieces, count * (k + 1) // pieces) for k in range(pieces)
+        ]
+        read: Callable[[Any], Encoded] = encode
+        if group is not None and max(layout.levels, default=0) > CELLS and layout.n_dense <= 16:
+            whole = encode(slice(0, count))
+            largest = whole.codes[int(np.argmax(layout.levels))]
+            order = largest.astype(np.uint16).argsort(kind="stable")  # 16 bits get a radix sort
+            parts, read = [order[part] for part in parts], whole.take
+
+        def block(rows: Any) -> Block:
             offset = None if target.offset is None else target.offset[rows]
             part = Target(target.weight[rows], target.total[rows], offset)
-            return Block.of(layout, encode(rows), part, None if group is None else group[rows])
+            return Block.of(layout, read(rows), part, None if group is None else group[rows])
 
-        blocks = list(in_threads(block, range(pieces), threads))
+        blocks = list(in_threads(block, parts, threads))
         entries = sum(block.entries for block in blocks)
         return cls(layout, blocks, count, entries, target.offset is not None, threads)
 

@@ -66,6 +66,9 @@ def frozen(array: Any, dtype: Any = None) -> Any:
     view.flags.writeable = False
     return view
 
+# %% ../nbs/source/00_runtime.ipynb #03b8b0f3
+_ = np.empty(31 << 20, np.uint8).size
+
 # %% ../nbs/source/00_runtime.ipynb #1857d29b
 class _Compiling(event.Listener):
     said = False
