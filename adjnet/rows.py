@@ -6,7 +6,7 @@ Docs: https://adjnet.github.io/adjnet/source/rows.html.md"""
 
 # %% auto #0
 __all__ = ['NOTHING', 'NO_SPARSE', 'NO_OFFSET', 'NO_TABLES', 'Sums', 'CELLS', 'BLOCK_WORK', 'Block', 'group_sums', 'aligned',
-           'Query', 'lane_sums', 'curvature_sums', 'by_row', 'blocks_of_work', 'add', 'Rows']
+           'Query', 'row_values', 'lane_sums', 'curvature_sums', 'by_row', 'blocks_of_work', 'add', 'Rows']
 
 # %% ../nbs/source/12_rows.ipynb #3674cd47
 from collections.abc import Callable, Iterable, Sequence
@@ -19,7 +19,7 @@ import numpy as np
 
 from .design import Encoded, Layout, Target
 from .families import GAUSSIAN, Family, Floats, Ints
-from .kernels import BEND, SLOPE, TILE, Sparse, add_pairs, follow_links, sweep
+from .kernels import BEND, SLOPE, TILE, Sparse, add_pairs, add_products, follow_links, sweep
 from .planes import Recipe, recipe
 from .runtime import frozen, in_threads, thread_count
 
@@ -150,6 +150,14 @@ def _sweep(
     )  # fmt: skip
 
 
+def row_values(block: Block, query: Query) -> Floats:
+    "Each row's slope, loss and curvature (3 × row × lane), times its share in training."
+    lanes = query.effects.shape[1]
+    kept = np.empty((3, len(block.weight), lanes))
+    _sweep(block, query, recipe(block.layout.levels), np.zeros((3, lanes)), NO_TABLES, kept)
+    return kept
+
+
 def lane_sums(blocks: Sequence[Block], query: Query) -> Sums:
     "The training, held-out and Pearson losses (3 × lane), and the tables (table × slot × lane)."
     (size, lanes), layout = query.effects.shape, blocks[0].layout
@@ -178,55 +186,59 @@ def curvature_sums(
     start, joined = layout.starts[-3], recipe(layout.levels)
     low, high = slots.searchsorted(layout.starts[-3:-1])
     every, used = np.ones((len(share), 1)), effects[start : layout.starts[-2]].nonzero()[0]
-    query, many = Query(family, effects[:, None].copy(), every, every, used), high - low > 12
+    query, columns = (
+        Query(family, effects[:, None].copy(), every, every, used),
+        slots[low:high] - start,
+    )
+    many = len(columns) > 12
     halves, room = np.zeros((target.max() + 1, len(slots) + 1, len(slots) + 1)), layout.size + 1
     scratch = np.empty((joined.terms, TILE), np.uint32), np.empty(room, np.uint32), np.empty(room)
     for block in blocks:
-        kept = np.empty((3, len(block.weight), 1))
-        _sweep(block, query, joined, np.zeros((3, 1)), NO_TABLES, kept)
-        dense = (
-            block.dense
-            if high - low == layout.n_dense
-            else frozen(block.dense[slots[low:high] - start])
+        kept, dense = row_values(block, query), block.dense
+        if many and not (layout.levels or layout.n_sparse):
+            dense = dense[:0]  # nothing is paired with them but the intercept
+        elif len(columns) < len(dense):
+            dense = frozen(dense[columns])
+        apart, beside = (
+            (dense[:0], frozen(dense.T if len(dense) else dense)) if many else (dense, dense[:0])
         )
-        beside = frozen(dense.T) if many and (layout.levels or layout.n_sparse) else dense[:0]
         add_pairs(
-            block.planes, joined.lines, block.sparse, dense[:0] if many else dense, beside, low,
+            block.planes, joined.lines, block.sparse, apart, beside, low,
             position, kept, block.group, share, target, *scratch, halves,
         )  # fmt: skip
-        for at, half in enumerate(halves) if many else ():
-            times = (share * (target == at)).take(block.group)
-            _add_dense(
-                dense,
-                times * kept[SLOPE, :, 0],
-                times * kept[BEND, :, 0],
-                half,
-                slice(low, high),
-            )
+        if many:
+            _add_dense(block, columns, low, kept[:, :, 0], share, target, halves)
     return (halves,)
 
 
 def _add_dense(
-    dense: Floats, slope: Floats, curvature: Floats, half: Floats, places: slice
+    block: Block,
+    columns: Ints,
+    start: int,
+    kept: Floats,
+    share: Floats,
+    target: Ints,
+    halves: Floats,
 ) -> None:
+    slope, curvature = kept[[SLOPE, BEND]] * share.take(block.group)
     rows = ((slope != 0) | (curvature != 0)).nonzero()[0]
-    step = max(512, (1 << 19) // len(dense))  # a scratch copy that stays in the cache
+    step = max(
+        512 * len(halves), (1 << 19) // len(columns)
+    )  # a scratch copy that stays in the cache
+    room = np.empty((len(columns), min(step, len(rows)))), np.empty(6, np.int32), np.ones(1)
     for first in range(0, len(rows), step):
-        some = rows[first : first + step]
-        run = some[-1] - some[0] == len(some) - 1
-        x = dense[:, some[0] : some[-1] + 1] if run else dense.take(some, 1)
-        half[[0, -1], places] += np.array([curvature[some], slope[some]]) @ x.T
-        rooted = x * np.sqrt(curvature[some] / 2)
-        half[places, places] += rooted @ rooted.T
+        to = target.take(block.group.take(rows[first : first + step])).astype(np.uint16)
+        some = rows.take(first + to.argsort(kind="stable"))
+        ends = np.append(0, np.bincount(to, None, len(halves)).cumsum())
+        scales = slope.take(some), np.sqrt(curvature.take(some))
+        add_products(block.dense, columns, start, some, ends, *scales, *room, halves)
 
 # %% ../nbs/source/12_rows.ipynb #89c67181
 def by_row(block: Block, family: Family, eta: Floats) -> Floats:
     "Each row's slope, loss and curvature at `eta` plus the offset."
     block = replace(block, offset=eta + block.offset if len(block.offset) else eta)
-    shares, kept = np.ones((int(block.group.max()) + 1, 1)), np.empty((3, len(eta), 1))
-    query = Query(family, np.zeros((1, 1)), shares, shares, np.arange(0))
-    _sweep(block, query, recipe(()), np.zeros((3, 1)), NO_TABLES, kept)
-    return kept[:, :, 0]
+    shares = np.ones((int(block.group.max()) + 1, 1))
+    return row_values(block, Query(family, np.zeros((1, 1)), shares, shares, np.arange(0)))[:, :, 0]
 
 # %% ../nbs/source/12_rows.ipynb #435efd38
 BLOCK_WORK = 1 << 20  # long enough to be worth a thread's while, short enough for the cache

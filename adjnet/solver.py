@@ -8,14 +8,12 @@ Docs: https://adjnet.github.io/adjnet/source/cholesky.html.md"""
 __all__ = ['START', 'DAMPING', 'add_multiple', 'dot', 'forward', 'backward', 'enter', 'leave', 'factorize', 'L1', 'L2', 'LOWER', 'UPPER', 'X', 'GRADIENT', 'RIDGE', 'BEFORE', 'PULL', 'STEP', 'LAST_X', 'LAST_GRADIENT', 'shrink', 'Workspace', 'workspace', 'match_factor', 'newton', 'solve', 'best_shift', 'anchor', 'glide', 'solve_paths', 'DEPTH', 'PATIENCE', 'SIZE', 'LARGEST', 'LOOSE', 'NOISE', 'WILD', 'SLACK', 'STRETCH', 'CURVED', 'LEAST', 'LOSS', 'REMEMBERED', 'NEWEST', 'FAILURES', 'PROMISE', 'SHARE', 'RADIUS', 'STIFFNESS', 'TRIES', 'Walk', 'model_minimum', 'follow_curvature', 'mixing_weights', 'set_pair', 'mix', 'set_trial', 'remember', 'mixed', 'retreat', 'predict', 'is_small', 'advance']
 
 # %% ../nbs/source/14_cholesky.ipynb #e51684c8
-from typing import Any, cast
+from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import binding
 
 from .families import Floats, Ints
-from .runtime import inner, kernel
+from .runtime import fortran, inner, kernel
 
 # %% ../nbs/source/14_cholesky.ipynb #898a686b
 START: Any = np.int64(0)  # for a plain 0, numba would compile each callee a second time
@@ -86,9 +84,7 @@ def leave(factor: Floats, order: Ints, count: int, at: int) -> None:
             upper[j], lower[j] = cos * a + sin * b, cos * b - sin * a
 
 # %% ../nbs/source/14_cholesky.ipynb #72185477
-_address = cast(Any, numba.extending).get_cython_function_address
-binding.add_symbol("adjnet_dpotrf", _address("scipy.linalg.cython_lapack", "dpotrf"))
-_dpotrf = cast(Any, numba.types).ExternalFunction("adjnet_dpotrf", numba.void(*[numba.uintp] * 5))
+_dpotrf = fortran("lapack", "dpotrf", 5)
 
 
 @inner
