@@ -68,10 +68,6 @@ class Encoded:
     dense: Floats  # column × row; centred, if the model has an intercept
     sparse: csr_array | None = None  # row × column
 
-    def take(self, rows: Ints) -> "Encoded":
-        sparse = None if self.sparse is None else self.sparse[rows]
-        return Encoded([codes.take(rows) for codes in self.codes], self.dense.take(rows, 1), sparse)
-
 
 @dataclass(frozen=True, eq=False)
 class Target:

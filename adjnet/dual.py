@@ -9,6 +9,8 @@ __all__ = ['respond', 'DualFit', 'suits_dual', 'DualFitter']
 
 # %% ../nbs/source/20_dual.ipynb #9aa4b82e
 from dataclasses import replace
+from threading import Lock
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -142,6 +144,18 @@ def suits_dual(problem: Problem, rates: Floats, coef: Floats) -> bool:
     return bool(ridged.sum(1).max() > 1.1 * rows.count)
 
 
+_matrices: WeakKeyDictionary[Block, tuple[Floats, Block]] = WeakKeyDictionary()
+_making = Lock()
+
+
+def _matrix(rows: Rows) -> tuple[Floats, Block]:
+    "`as_matrix`, made once for all the fitters of these rows, and dropped with them."
+    with _making:
+        if rows.blocks[0] not in _matrices:
+            _matrices[rows.blocks[0]] = as_matrix(rows)
+        return _matrices[rows.blocks[0]]
+
+
 class DualFitter:
     "Fits that go their own ways, a thread to each."
 
@@ -149,7 +163,7 @@ class DualFitter:
 
     def __init__(self, problem: Problem, rates: Floats, start: Floats, accuracy: Accuracy) -> None:
         self.problem, self.converged = problem, True
-        x, self.rows = as_matrix(problem.rows)
+        x, self.rows = _matrix(problem.rows)
         limits, self.fits = step_limits(problem, len(start), accuracy), []
         for fit, given in enumerate(zip(rates, start, limits)):
             share = problem.folds.train[fit, self.rows.group] / problem.weight[fit]

@@ -32,7 +32,7 @@ from .rows import NOTHING
 from .runtime import batches, in_threads
 from .scaling import Moments
 from .sums import to_coefficients
-from .watch import Watch, cut, paste, whole_factors
+from .watch import Watch, cut, paste, spread, whole_factors
 
 # %% ../nbs/source/19_fitters.ipynb #730846ba
 class Run(NamedTuple):
@@ -168,10 +168,7 @@ class NewtonFitter:
         return by_slot[..., self.slots] if self.watch else by_slot
 
     def spread(self, listed: Floats) -> Floats:
-        "From the listed slots to all, with 0 for the others."
-        by_slot = np.zeros(self.start.shape)
-        by_slot[:, self.slots if self.watch else slice(None)] = listed
-        return by_slot
+        return spread(listed, self.slots if self.watch else slice(None), self.start.shape[1])
 
     def gradients(self) -> Floats:
         "Of each fit's mean loss, at the last solution. It is 0 for a slot that has never pulled."
@@ -194,7 +191,7 @@ class NewtonFitter:
 
     def keep_watch(self, watch: Watch, live: Ints, lam: float, gradients: Floats) -> None:
         "Lengthen the list if another slot is near to moving."
-        pulls = watch.pulls(gradients, live)
+        [pulls] = watch.pulls(gradients[None], live)
         if watch.floor(pulls) > NEAR * lam:
             # A slot that joins has no earlier gradients, so these stand in for them.
             self.uncut.solved[live, :, 1] = (gradients / self.problem.weight[live, None])[:, None]

@@ -472,9 +472,10 @@ def add_products(
     arguments[2], arguments[4], arguments[5] = len(columns), scaled.shape[1], halves.shape[1]
     for to in range(len(halves)):
         half, arguments[3] = halves[to], ends[to + 1] - ends[to]
+        source, corner = scaled[0, ends[to] :].ctypes.data, half[start, start:].ctypes.data
         _dsyrk(
-            at, at + np.uintp(4), at + np.uintp(8), at + np.uintp(12), unit, scaled[0, ends[to] :].ctypes.data,
-            at + np.uintp(16), unit, half[start, start:].ctypes.data, at + np.uintp(20),
+            at, at + np.uintp(4), at + np.uintp(8), at + np.uintp(12),
+            unit, source, at + np.uintp(16), unit, corner, at + np.uintp(20),
         )  # fmt: skip
         for place in range(start, start + len(columns)):
             half[place, place] /= 2

@@ -12,6 +12,8 @@ import warnings
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
+from copy import copy
+from functools import cached_property
 from numbers import Integral
 
 import numpy as np
@@ -56,8 +58,8 @@ def infinite_estimate(problem: Problem, fit: int, slot: int) -> ValueError:
             )
     return ValueError(
         f"{problem.rules.name(int(slot))} has no finite estimate without a penalty: {cause}"
-        f"{where_fit(fit)}. Penalize it (lam and its penalty_factor above 0), bound it, or merge "
-        "it with another level."
+        f"{where_fit(problem.first_fit + fit)}. Penalize it (lam and its penalty_factor above 0), "
+        "bound it, or merge it with another level."
     )
 
 
@@ -104,19 +106,34 @@ class Descent:
     def __init__(
         self, problem: Problem, l1_ratio: float, scale: Floats, accuracy: Accuracy
     ) -> None:
-        self.problem, self.l1_ratio = problem, l1_ratio
-        self.start, self.first = path_start(problem, scale)
-        self.rates = problem.rates(l1_ratio, scale)
-        kind = ScreeningFitter if l1_ratio > 0 and worth_screening(problem) else fitter
-        self.walker: Fitter | ScreeningFitter = kind(problem, self.rates, self.start, accuracy)
+        self.problem, self.l1_ratio, self.accuracy = problem, l1_ratio, accuracy
+        self.coef, self.first = path_start(problem, scale)
+        self.rates, self.last = problem.rates(l1_ratio, scale), self.first / max(l1_ratio, 1e-3)
         self.dual: DualFitter | None = None  # takes over once the model outgrows the rows
-        self.accuracy, self.coef = accuracy, self.start
-        self.last = self.first / max(l1_ratio, 1e-3)
+
+    @cached_property
+    def walker(self) -> Fitter | ScreeningFitter:
+        screened = self.l1_ratio > 0 and self.problem.count == 1 and worth_screening(self.problem)
+        kind = ScreeningFitter if screened else fitter
+        return kind(self.problem, self.rates, self.coef, self.accuracy)
+
+    def pause(self) -> None:
+        "Free the fitters' memory. New ones can go on from here."
+        vars(self).pop("walker", None)
+        self.dual = None
+
+    def apart(self, fit: int, threads: int) -> "Descent":
+        "The descent of one fit, before any has begun."
+        part = copy(self)
+        part.problem = self.problem.alone(fit, threads)
+        part.coef, part.rates = self.coef[fit : fit + 1], self.rates[fit : fit + 1]
+        return part
 
     def runs(self, lams: Floats) -> Iterator[Run]:
         "The solutions at `lams`, which are positive, a few at a time."
         while len(lams):
             if not self.dual and suits_dual(self.problem, self.rates, self.coef):
+                self.pause()
                 self.dual = DualFitter(self.problem, self.rates, self.coef, self.accuracy)
             walker = self.dual or self.walker
             run = checked(walker, walker.run(lams[: walker.stride]))
@@ -138,7 +155,7 @@ class Descent:
         for some in self.stretches(positive) if large and len(positive) else [positive]:
             yield from self.runs(some)
         for _ in lams[lams == 0]:
-            held = held_without_penalty(problem, np.ones_like(self.start[:, None], bool))
+            held = held_without_penalty(problem, np.ones_like(self.coef[:, None], bool))
             run = self.walker.run(np.zeros(1), held)
             yield run if run.infinite and not strict else checked(self.walker, run)
 

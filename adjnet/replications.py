@@ -21,8 +21,8 @@ from .families import Bools, Floats, Ints
 from .fitters import NOTHING_HELD
 from .path import grid
 from .problem import Quadratics
+from .relaxing import GAMMAS
 from .scaling import Moments, adjusted_scale, standard_errors
-from .selection import GAMMAS
 
 # %% ../nbs/paper/10_replications.ipynb #0ca7ee9a
 class RStream:

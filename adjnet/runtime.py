@@ -6,7 +6,7 @@ Docs: https://adjnet.github.io/adjnet/source/runtime.html.md"""
 
 # %% auto #0
 __all__ = ['Function', 'Item', 'Result', 'OPTIONS', 'INNER_OPTIONS', 'kernel', 'inner', 'inlined', 'fortran', 'frozen',
-           'thread_count', 'in_threads', 'batches', 'serial_blas', 'Progress']
+           'thread_count', 'in_threads', 'batches', 'in_turns', 'serial_blas', 'Progress']
 
 # %% ../nbs/source/00_runtime.ipynb #01a82a7d
 import gc
@@ -16,9 +16,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import chain, islice
 from typing import Any, ClassVar, TypeVar, cast
 
 import numba
@@ -153,6 +154,26 @@ def batches(count: int, work: float) -> list[slice]:
     "`count` items of about `work` nanoseconds each, in runs that are worth a thread."
     step = 1 + int(100e3 / work)
     return [slice(first, min(first + step, count)) for first in range(0, count, step)]
+
+# %% ../nbs/source/00_runtime.ipynb #058d7cfa
+def in_turns(tasks: Sequence[Iterator[Item]], threads: int) -> Iterator[Item]:
+    "All that `tasks` yield. Each task's items keep their order, and none may be None."
+    if threads == 1 or len(tasks) == 1:
+        yield from chain(*tasks)
+        return
+    waiting, turn = iter(tasks), _pool(threads).submit
+    turns = {turn(next, task, None): task for task in islice(waiting, threads + 1)}
+    try:
+        while turns:
+            future = wait(turns, return_when=FIRST_COMPLETED).done.pop()
+            task, item = turns.pop(future), future.result()
+            if following := next(waiting, None) if item is None else task:
+                turns[turn(next, following, None)] = following
+            if item is not None:
+                yield item
+    finally:
+        for future in turns:
+            future.cancel()
 
 # %% ../nbs/source/00_runtime.ipynb #f8b891d7
 _limit_lock = threading.Lock()

@@ -9,6 +9,7 @@ __all__ = ['SCALINGS', 'STEP_ERROR', 'Moments', 'units', 'standard_errors', 'adj
 
 # %% ../nbs/source/13_scaling.ipynb #cbb2186a
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,9 @@ class Moments:
 
     mean: Floats
     variance: Floats
+
+    def __getitem__(self, index: Any) -> "Moments":
+        return Moments(self.mean[index], self.variance[index])
 
     @classmethod
     def of(cls, sums: Floats, squares: Floats) -> "Moments":

@@ -8,10 +8,8 @@ Docs: https://adjnet.github.io/adjnet/source/screening.html.md"""
 __all__ = ['LIKELY', 'narrowed', 'worth_screening', 'ScreeningFitter']
 
 # %% ../nbs/source/20_screening.ipynb #4431aab5
-from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -21,7 +19,7 @@ from .fitters import Fitter, Run, fitter
 from .problem import Problem
 from .rows import Block, Rows
 from .runtime import frozen, in_threads, kernel
-from .watch import Watch
+from .watch import Watch, spread
 
 # %% ../nbs/source/20_screening.ipynb #34426ee1
 @kernel
@@ -60,94 +58,88 @@ def narrowed(problem: Problem, slots: Ints) -> tuple[Problem, Problem]:
         return few, replace(block, listed=listed)
 
     few, whole = zip(*in_threads(narrow, rows.blocks, rows.threads))
-    if problem.count == 1 and not problem.layout.n_sparse and rows.count <= 1024:
-        few = (Block.end_to_end(few),)  # each block would fill a Hessian of its own
     entries, checker = sum(block.entries for block in few), copy(problem)
-    checker.rows = replace(rows, blocks=whole, threads=rows.threads if problem.count == 1 else 1)
+    checker.rows = replace(rows, blocks=whole)
     return problem.on(replace(rows, layout=layout, blocks=few, entries=entries), slots), checker
 
 # %% ../nbs/source/20_screening.ipynb #e68a92b7
-LIKELY = 0.7  # a column that pulls at this share of a λ ahead may have entered by then
+LIKELY = 0.7  # a list is kept while no other column is near to pulling at this share of λ
 
 
 def worth_screening(problem: Problem) -> bool:
     "Whether `problem` has many numeric columns, in memory."
     layout = problem.layout
     plain = layout.links.max(initial=0) < layout.starts[-3]
-    many = layout.n_dense + layout.n_sparse * (problem.count == 1) > 2000 and not problem.grams
-    return bool(many and plain and problem.count <= 24 and type(problem.rows) is Rows)
+    many = layout.n_dense + layout.n_sparse > 2000 and not problem.grams
+    return bool(many and plain and type(problem.rows) is Rows)
 
 
 class ScreeningFitter:
-    "Fits that work on short lists of columns, for as long as the lists are short."
+    "One fit that works on short lists of columns, for as long as the lists are short."
 
     stride = 12
 
     def __init__(self, problem: Problem, rates: Floats, start: Floats, accuracy: Accuracy) -> None:
         self.problem, self.rates, self.accuracy, self.converged = problem, rates, accuracy, True
-        self.fits, self.checker = np.arange(len(start)), problem
-        self.coef, self.watch = start, Watch(problem, rates, start)
+        self.coef, self.watch, self.checker = start, Watch(problem, rates, start), problem
         self.watch.always[: problem.layout.starts[-3]] = True
-        at_null = problem.null_tables[0, self.fits] * problem.weight[self.fits, None]
-        self.pulls, self.failed = self.watch.pulls(at_null, self.fits), False
+        at_null = problem.null_tables[:1] * problem.weight
+        [self.pulls] = self.pulls_of(problem.sweep(start)[1] if start[0, 1:].any() else at_null)
+        self.lam, self.trend = (
+            0.0,
+            np.zeros(len(self.pulls)),
+        )  # the pulls' λ, and their slopes in it
         self.walker: Fitter | None = None
 
-    def walker_down_to(self, lam: float) -> Fitter:
-        "A fitter on a list that is likely to last until `lam`."
-        watch, pulls = self.watch, self.pulls
-        lasts = not self.failed and watch.floor(pulls) <= LIKELY * lam
-        if self.walker and (lasts or watch.listed.all()):
-            return self.walker
-        kept = watch.needed(self.coef)
-        spare = 1.2 if self.problem.layout.n_sparse else 0.6 if len(self.fits) == 1 else 1
-        most = int(spare * kept.sum()) + 100
-        kept |= watch.listed & self.failed  # so that the next try gets further
-        likely = int((pulls[~kept] > LIKELY * lam).sum())
-        watch.relist(kept, pulls, min(most, likely + 100))
+    def pulls_of(self, gradients: Floats) -> Floats:
+        return self.watch.pulls(gradients, np.arange(1))
+
+    def plan(self, lams: Floats, stuck: bool) -> tuple[Fitter, Floats]:
+        "A fitter on a short list, and the first few of `lams`, for which it is likely to last."
+        watch, layout = self.watch, self.problem.layout
+
+        def forecast(lam: float, share: float = 1.0) -> Floats:
+            return np.asarray(self.pulls + share * (lam - self.lam) * self.trend)
+
+        highest = watch.floor(np.maximum(forecast(lams[-1]), self.pulls))
+        if self.walker and not stuck and highest < LIKELY * lams[-1]:
+            return self.walker, lams
+        kept = watch.needed(self.coef) | (watch.listed & stuck)  # so that a new try gets further
+        margin, growth = (0.85, 12) if layout.n_sparse else (1, 0.5)  # a sparse column costs little
+        most = int(max(2.5 * layout.size**0.5, growth * kept.sum()))
+        while True:
+            likely = int(np.count_nonzero((forecast(lams[-1]) > margin * lams[-1]) & ~kept))
+            if likely <= 1.5 * most or len(lams) <= 3:
+                break
+            lams = lams[:-1]
+        watch.relist(kept, forecast(lams[-1], 0.5), min(most, likely + 60))
         slots = np.flatnonzero(watch.listed)
         few, self.checker = narrowed(self.problem, slots)
-        return fitter(few, self.rates.take(slots, 2), self.coef.take(slots, 1), self.accuracy)
-
-    def pulls_at(self, coefs: Floats, slots: Ints) -> Iterator[Floats]:
-        "For each λ of `coefs` (fit × λ × listed slot), the pull of every slot."
-        sweep, fits = partial(self.checker.sweep, slots=slots), self.fits
-        if len(coefs) == 1:
-            _, [gradients] = sweep(coefs[0], fits.repeat(len(coefs[0])))
-            return (self.watch.pulls(gradient[None], fits) for gradient in gradients)
-        return in_threads(
-            lambda coef: self.watch.pulls(sweep(coef, fits)[1][0], fits),
-            [*coefs.transpose(1, 0, 2)],
-            self.problem.rows.threads,
-        )
+        return fitter(few, self.rates.take(slots, 2), self.coef.take(slots, 1), self.accuracy), lams
 
     def check(self, lams: Floats, coefs: Floats, slots: Ints) -> int:
-        "How many of the solutions hold for all columns."
-        for at, pulls in enumerate(self.pulls_at(coefs, slots)):
-            self.pulls, self.failed = pulls, self.watch.floor(pulls) > lams[at] * (1 + 1e-7)
-            if self.failed:
-                break
-        self.coef = np.zeros(self.coef.shape)
-        self.coef[:, slots] = coefs[:, at]
-        return at if self.failed else at + 1
-
-    def spread(self, listed: Floats, slots: Ints) -> Floats:
-        "From the listed slots to all. The first touch of so much memory is worth threads."
-        coefs = np.zeros((*listed.shape[:2], self.problem.layout.size))
-
-        def fill(fit: int) -> None:
-            coefs[fit][:, slots] = listed[fit]
-
-        list(in_threads(fill, range(len(listed)), self.problem.rows.threads))
-        return coefs
+        "How many of the solutions `coefs` (λ × listed slot) hold for all columns."
+        _, [gradients] = self.checker.sweep(coefs, np.zeros(len(lams), int), slots=slots)
+        pulls = self.pulls_of(gradients[:, None])
+        count = int(np.append(self.watch.floor(pulls) > lams * (1 + 1e-7), True).argmax())
+        at = min(count, len(lams) - 1)
+        back = max(0, at - 6)
+        lam, earlier = (lams[back], pulls[back]) if at else (self.lam, self.pulls)
+        if lam > lams[at]:
+            self.trend = (np.minimum(earlier, lam) - pulls[at]) / (lam - lams[at])
+        self.lam, self.pulls = lams[at], pulls[at]
+        self.coef = spread(coefs[None, at], slots, len(self.pulls))
+        return count
 
     def run(self, lams: Floats, held: Bools | None = None) -> Run:
         "The solutions at the first few of `lams`: as many as one list is right for."
         if held is not None and not self.watch.listed.all():  # no penalty holds any column out
             self.watch.always[:], self.walker = True, None
-        count = 0
+        count, stuck = 0, False
         while not count:
-            walker = self.walker = self.walker_down_to(lams[-1])
-            slots, runs = np.flatnonzero(self.watch.listed), []
+            if not (self.walker and self.watch.listed.all()):
+                self.walker, lams = self.plan(lams, stuck)
+            walker, slots, runs, stuck = self.walker, np.flatnonzero(self.watch.listed), [], True
             for at in range(0, len(lams), walker.stride):
                 runs.append(walker.run(lams[at : at + walker.stride], held))
                 if infinite := runs[-1].infinite:
@@ -155,8 +147,6 @@ class ScreeningFitter:
                     return Run(unknown, None, (infinite[0], int(slots[infinite[1]])))
             self.converged &= walker.converged
             found = np.concatenate([run.coefs for run in runs], 1)
-            count = len(lams) if self.watch.listed.all() else self.check(lams, found, slots)
-        coefs = self.spread(found[:, :count], slots)
-        if len(coefs) == 1:
-            return Run(coefs)
-        return Run(coefs, np.hstack([run.scored(walker.problem) for run in runs])[:, :count])
+            count = len(lams) if self.watch.listed.all() else self.check(lams, found[0], slots)
+        held_out = np.hstack([run.scored(walker.problem) for run in runs])[:, :count]
+        return Run(spread(found[:, :count], slots, len(self.pulls)), held_out)

@@ -7,8 +7,9 @@ from oracle import FAMILIES, Objective, draw_target, dummy_columns
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 
-from adjnet import AdjNet, AdjNetCV, dual, screening
+from adjnet import AdjNet, AdjNetCV, dual, screening, selection
 from adjnet.diagnostics import bootstrap
+from adjnet.path import Descent
 
 SETTINGS = "family", "l1_ratio", "scaling", "fit_intercept", "penalty_factor", "bounds"
 every_family = pytest.mark.parametrize("family", FAMILIES)
@@ -145,6 +146,81 @@ def test_levels_join_the_list_when_they_should(family, l1_ratio):
 
 def test_screening_gives_way_to_all_columns_only_once(calls):
     rng, lists = np.random.default_rng(6), calls(screening, "narrowed")
-    X = rng.normal(size=(900, 2100)) + rng.normal(size=(900, 1))
-    AdjNet().path(X, X[:, 0] + 3 * rng.normal(size=900), lams=120, lam_min_ratio=0.01)
+    X = rng.normal(size=(1000, 2100)) + rng.normal(size=(1000, 1))
+    AdjNet().path(X, X[:, 0] + 3 * rng.normal(size=1000), lams=120, lam_min_ratio=0.003)
     assert [len(slots) for _, slots in lists].count(2101) == 1
+
+
+@pytest.mark.parametrize("relax", [False, True])
+@pytest.mark.parametrize(
+    ("family", "shape", "l1_ratio"),
+    [
+        ("gaussian", (90, 2100), 1),
+        ("poisson", (90, 2100), 1),
+        ("gamma", (90, 2100), 0.5),
+        ("gaussian", (2000, 420), 1),
+    ],
+)
+def test_folds_score_the_same_apart_as_together(family, shape, l1_ratio, relax, calls, monkeypatch):
+    rng, parts = np.random.default_rng(7), calls(Descent, "apart")
+    X = wide_frame(*shape, rng)
+    objective = objective_for(X, family, rng, l1_ratio=l1_ratio)
+    options = {"lams": objective.first_lam() * np.geomspace(1, 0.6, 15), "cv": 4}
+    options |= {"relax": relax, "tol": 1e-10}
+    one, two = (fitted(AdjNetCV, objective, X, n_jobs=n, **options) for n in (1, 2))
+    pd.testing.assert_frame_equal(one.cv_results_, two.cv_results_, check_exact=True)
+    monkeypatch.setattr(selection, "apart_at_once", lambda *_: 0)
+    together = fitted(AdjNetCV, objective, X, **options)
+    assert len(parts) == 10
+    pd.testing.assert_frame_equal(one.cv_results_, together.cv_results_, rtol=1e-6)
+
+
+def test_a_relaxed_wide_lasso_is_least_squares_on_its_columns():
+    rng = np.random.default_rng(8)
+    X = rng.normal(size=(100, 2500))
+    y = X[:, :3] @ [3, -2, 2] + rng.normal(size=100)
+    train, test, lams = np.arange(80), np.arange(80, 100), np.geomspace(2, 0.3, 30)
+    settings = {"scaling": "none", "tol": 1e-9}
+    model = AdjNetCV(lams=lams, cv=[(train, test)], relax=True, **settings).fit(X, y)
+    expected = []
+    for coef in AdjNet(**settings).path(X[train], y[train], lams=lams).coefs:
+        chosen = np.column_stack([np.ones(100), X[:, coef != 0]])
+        fit = chosen[test] @ np.linalg.lstsq(chosen[train], y[train], rcond=None)[0]
+        expected.append(np.mean((y[test] - fit) ** 2))
+    np.testing.assert_allclose(model.cv_results_.query("gamma == 0")["deviance"], expected)
+
+
+def test_an_elastic_net_can_be_relaxed_after_it_outgrows_the_rows():
+    rng = np.random.default_rng(9)
+    X = rng.normal(size=(40, 700))
+    y = 3 * X[:, 0] + rng.normal(size=40)
+    plain, relaxed = (AdjNetCV(l1_ratio=0.05, lams=30, cv=3, relax=r) for r in (False, True))
+    scores = relaxed.fit(X, y).cv_results_.query("gamma == 1")
+    assert scores["nonzero"].max() > 80
+    np.testing.assert_allclose(
+        scores["deviance"][:30], plain.fit(X, y).cv_results_["deviance"][:30]
+    )
+
+
+def test_a_grid_grows_while_folds_are_apart():
+    rng = np.random.default_rng(10)
+    X = rng.normal(size=(80, 2100))
+    y = X[:, :3] @ [3e3, -1, 1] + rng.normal(0, 0.1, 80)
+    grown = AdjNetCV(lams=30, cv=4).fit(X, y)
+    given = AdjNetCV(lams=grown.lams_, cv=4).fit(X, y)
+    assert len(grown.lams_) > 30
+    pd.testing.assert_frame_equal(grown.cv_results_, given.cv_results_, rtol=1e-6)
+
+
+@pytest.mark.parametrize("interactions", [None, [("kind", "x")]])
+def test_sorting_by_a_large_factor_keeps_each_row_whole(interactions, monkeypatch):
+    rng, rows = np.random.default_rng(11), 12_000
+    X = pd.DataFrame({"town": rng.permutation(rows) % 2100, "kind": rng.choice(list("abc"), rows)})
+    X["x"], offset, exposure = rng.normal(size=rows), *rng.uniform(0.2, 1, (2, rows))
+    y = rng.poisson(exposure * np.exp(offset + X["x"] * (X["kind"] == "a") + (X["town"] < 20)))
+    model = AdjNetCV(family="poisson", categorical=["town"], interactions=interactions, cv=3)
+    model.set_params(lams=8, lam_min_ratio=0.01, tol=1e-10)
+    ordered = model.fit(X, y, exposure=exposure, offset=offset).cv_results_
+    monkeypatch.setattr("adjnet.rows.CELLS", 4096)
+    as_given = model.fit(X, y, exposure=exposure, offset=offset).cv_results_
+    pd.testing.assert_frame_equal(ordered, as_given, rtol=1e-6)
