@@ -20,7 +20,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from .accuracy import FOR_MODEL, FOR_PATH, FOR_START, Accuracy
-from .dual import DualFitter, suits_dual
+from .dual import SuitedFitter
 from .families import BINOMIAL, Bools, Floats
 from .fitters import Fitter, Run, fitter
 from .problem import SMALL, Problem, where_fit
@@ -63,7 +63,7 @@ def infinite_estimate(problem: Problem, fit: int, slot: int) -> ValueError:
     )
 
 
-def checked(walker: Fitter | ScreeningFitter | DualFitter, run: Run) -> Run:
+def checked(walker: Fitter | SuitedFitter | ScreeningFitter, run: Run) -> Run:
     "`run`, unless it has an infinite estimate. Warn if it has not converged."
     if run.infinite:
         raise infinite_estimate(walker.problem, *run.infinite)
@@ -109,18 +109,16 @@ class Descent:
         self.problem, self.l1_ratio, self.accuracy = problem, l1_ratio, accuracy
         self.coef, self.first = path_start(problem, scale)
         self.rates, self.last = problem.rates(l1_ratio, scale), self.first / max(l1_ratio, 1e-3)
-        self.dual: DualFitter | None = None  # takes over once the model outgrows the rows
 
     @cached_property
-    def walker(self) -> Fitter | ScreeningFitter:
+    def walker(self) -> SuitedFitter | ScreeningFitter:
         screened = self.l1_ratio > 0 and self.problem.count == 1 and worth_screening(self.problem)
-        kind = ScreeningFitter if screened else fitter
+        kind = ScreeningFitter if screened else SuitedFitter
         return kind(self.problem, self.rates, self.coef, self.accuracy)
 
     def pause(self) -> None:
-        "Free the fitters' memory. New ones can go on from here."
+        "Free the fitter's memory. A new one can go on from here."
         vars(self).pop("walker", None)
-        self.dual = None
 
     def apart(self, fit: int, threads: int) -> "Descent":
         "The descent of one fit, before any has begun."
@@ -132,11 +130,7 @@ class Descent:
     def runs(self, lams: Floats) -> Iterator[Run]:
         "The solutions at `lams`, which are positive, a few at a time."
         while len(lams):
-            if not self.dual and suits_dual(self.problem, self.rates, self.coef):
-                self.pause()
-                self.dual = DualFitter(self.problem, self.rates, self.coef, self.accuracy)
-            walker = self.dual or self.walker
-            run = checked(walker, walker.run(lams[: walker.stride]))
+            run = checked(self.walker, self.walker.run(lams))
             solved = run.coefs.shape[1]
             self.coef, self.last, lams = run.coefs[:, -1], lams[solved - 1], lams[solved:]
             yield run

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .dual import SuitedFitter
 from .families import Floats
 from .fitters import Fitter, Run, fitter
 from .path import Descent, checked, held_without_penalty
@@ -22,7 +23,7 @@ from .screening import narrowed, worth_screening
 GAMMAS = np.array([1, 0.75, 0.5, 0.25, 0])
 
 
-def refit(walker: Fitter, coefs: Floats) -> Run:
+def refit(walker: Fitter | SuitedFitter, coefs: Floats) -> Run:
     "The unpenalized fits of what is active in `coefs` (fit × λ × slot), for at most a stride of λ."
     problem = walker.problem
     kept = (coefs != problem.rest) | (problem.rules.penalty_factor == 0)

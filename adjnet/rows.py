@@ -62,6 +62,14 @@ class Block:
             layout, planes, encoded.dense, sparse, target.weight, target.total, offset, group
         )
 
+    @staticmethod
+    def end_to_end(blocks: Sequence["Block"]) -> "Block":
+        "Blocks that have no sparse columns, as one."
+        parts: dict[str, Any] = {
+            name: np.concatenate([getattr(block, name) for block in blocks], -1) for name in BY_ROW
+        }
+        return replace(blocks[0], **parts)
+
     def take(self, rows: Ints) -> "Block":
         "Some of the rows."
         sparse, (begins, where, values) = NO_SPARSE, self.sparse

@@ -14,8 +14,9 @@ from dataclasses import replace
 import numpy as np
 
 from .accuracy import Accuracy
+from .dual import SuitedFitter
 from .families import Bools, Floats, Ints
-from .fitters import Fitter, Run, fitter
+from .fitters import Run
 from .problem import Problem
 from .rows import Block, Rows
 from .runtime import frozen, in_threads, kernel
@@ -58,6 +59,8 @@ def narrowed(problem: Problem, slots: Ints) -> tuple[Problem, Problem]:
         return few, replace(block, listed=listed)
 
     few, whole = zip(*in_threads(narrow, rows.blocks, rows.threads))
+    if not problem.layout.n_sparse and rows.count <= 1024:
+        few = (Block.end_to_end(few),)  # so short a pass is mostly the cost of calling it
     entries, checker = sum(block.entries for block in few), copy(problem)
     checker.rows = replace(rows, blocks=whole)
     return problem.on(replace(rows, layout=layout, blocks=few, entries=entries), slots), checker
@@ -77,8 +80,6 @@ def worth_screening(problem: Problem) -> bool:
 class ScreeningFitter:
     "One fit that works on short lists of columns, for as long as the lists are short."
 
-    stride = 12
-
     def __init__(self, problem: Problem, rates: Floats, start: Floats, accuracy: Accuracy) -> None:
         self.problem, self.rates, self.accuracy, self.converged = problem, rates, accuracy, True
         self.coef, self.watch, self.checker = start, Watch(problem, rates, start), problem
@@ -89,12 +90,12 @@ class ScreeningFitter:
             0.0,
             np.zeros(len(self.pulls)),
         )  # the pulls' λ, and their slopes in it
-        self.walker: Fitter | None = None
+        self.walker: SuitedFitter | None = None
 
     def pulls_of(self, gradients: Floats) -> Floats:
         return self.watch.pulls(gradients, np.arange(1))
 
-    def plan(self, lams: Floats, stuck: bool) -> tuple[Fitter, Floats]:
+    def plan(self, lams: Floats, stuck: bool) -> tuple[SuitedFitter, Floats]:
         "A fitter on a short list, and the first few of `lams`, for which it is likely to last."
         watch, layout = self.watch, self.problem.layout
 
@@ -115,7 +116,8 @@ class ScreeningFitter:
         watch.relist(kept, forecast(lams[-1], 0.5), min(most, likely + 60))
         slots = np.flatnonzero(watch.listed)
         few, self.checker = narrowed(self.problem, slots)
-        return fitter(few, self.rates.take(slots, 2), self.coef.take(slots, 1), self.accuracy), lams
+        rates, start = self.rates.take(slots, 2), self.coef.take(slots, 1)
+        return SuitedFitter(few, rates, start, self.accuracy), lams
 
     def check(self, lams: Floats, coefs: Floats, slots: Ints) -> int:
         "How many of the solutions `coefs` (λ × listed slot) hold for all columns."
@@ -135,17 +137,18 @@ class ScreeningFitter:
         "The solutions at the first few of `lams`: as many as one list is right for."
         if held is not None and not self.watch.listed.all():  # no penalty holds any column out
             self.watch.always[:], self.walker = True, None
-        count, stuck = 0, False
+        lams, count, stuck = lams[:12], 0, False
         while not count:
             if not (self.walker and self.watch.listed.all()):
                 self.walker, lams = self.plan(lams, stuck)
-            walker, slots, runs, stuck = self.walker, np.flatnonzero(self.watch.listed), [], True
-            for at in range(0, len(lams), walker.stride):
-                runs.append(walker.run(lams[at : at + walker.stride], held))
+            walker, slots, stuck = self.walker, np.flatnonzero(self.watch.listed), True
+            runs: list[Run] = []
+            while len(rest := lams[sum(run.coefs.shape[1] for run in runs) :]):
+                runs.append(walker.run(rest, held))
                 if infinite := runs[-1].infinite:
                     unknown = np.full_like(self.coef[:, None], np.nan)
                     return Run(unknown, None, (infinite[0], int(slots[infinite[1]])))
-            self.converged &= walker.converged
+            self.converged, walker.converged = self.converged and walker.converged, True
             found = np.concatenate([run.coefs for run in runs], 1)
             count = len(lams) if self.watch.listed.all() else self.check(lams, found[0], slots)
         held_out = np.hstack([run.scored(walker.problem) for run in runs])[:, :count]

@@ -12,7 +12,6 @@ __all__ = ['NUDGES', 'WORTH', 'scores', 'rounding', 'apart_at_once', 'walk', 'nu
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
 from itertools import product
 from numbers import Integral
 from typing import Any
@@ -20,9 +19,8 @@ from typing import Any
 import numpy as np
 
 from .accuracy import FOR_MODEL, Accuracy, for_scores
-from .dual import DualFitter, suits_dual
+from .dual import SuitedFitter
 from .families import Floats
-from .fitters import fitter
 from .path import Descent, checked, grid, held_without_penalty
 from .problem import SMALL, Problem, core_limit
 from .relaxing import GAMMAS, refit, relaxed
@@ -175,15 +173,11 @@ def settled(
     problem: Problem, rates: Floats, start: Floats, lam: float, gamma: float, accuracy: Accuracy
 ) -> Floats:
     "The fits (fit × slot) at one λ and γ, from a `start` that is near them."
-    lams, walker = np.array([lam], float), cache(lambda: fitter(problem, rates, start, accuracy))
-    if lam and suits_dual(problem, rates, start):
-        dual = DualFitter(problem, rates, start, accuracy)
-        coefs = checked(dual, dual.run(lams)).coefs
-    else:
-        held = None if lam else held_without_penalty(problem, np.ones_like(start[:, None], bool))
-        coefs = checked(walker(), walker().run(lams, held)).coefs
+    walker = SuitedFitter(problem, rates, start, accuracy)
+    held = None if lam else held_without_penalty(problem, np.ones_like(start[:, None], bool))
+    coefs = checked(walker, walker.run(np.array([lam], float), held)).coefs
     if gamma < 1:
-        coefs = gamma * coefs + (1 - gamma) * checked(walker(), refit(walker(), coefs)).coefs
+        coefs = gamma * coefs + (1 - gamma) * checked(walker, refit(walker, coefs)).coefs
     return np.asarray(coefs[:, 0])
 
 

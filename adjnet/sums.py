@@ -10,6 +10,7 @@ __all__ = ['Job', 'effects', 'to_coefficients', 'queries', 'sums_by_fit', 'held_
 
 # %% ../nbs/source/12_sums.ipynb #26b0adb8
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -173,8 +174,8 @@ def as_matrix(rows: Rows) -> tuple[Floats, Block]:
         part[layout.starts[-3] : layout.starts[-2]] = block.dense
         part[where, np.arange(len(begins) - 1).repeat(np.diff(begins))] = values
     follow_links(_links(layout), x, True)
-    rest: dict[str, Any] = {
-        name: np.concatenate([getattr(block, name) for block in rows.blocks])
-        for name in ("weight", "total", "offset", "group")
-    }
-    return x, Block(Layout(), np.empty((0, rows.count), np.uint8), x[:0].copy(), NO_SPARSE, **rest)
+    bare = [
+        replace(b, layout=Layout(), planes=b.planes[:0], dense=b.dense[:0], sparse=NO_SPARSE)
+        for b in rows.blocks
+    ]
+    return x, Block.end_to_end(bare)
