@@ -552,6 +552,8 @@ def retreat(walk: Walk, fit: int, lam: float, loss: float, objective: float) -> 
         most = 8.0
         for j in range(len(trial)):
             most += (trial[j] != 0) / 16
+        if notes[STIFFNESS] > 0.9 * most and notes[TRIES] > PATIENCE:
+            notes[TRIES] = 0
         notes[STIFFNESS] = min(2 * notes[STIFFNESS], most)
     notes[SHARE], notes[REMEMBERED], notes[FAILURES] = notes[SHARE] / 4, 0, 2
     notes[RADIUS] = 6 * limits[CURVED]

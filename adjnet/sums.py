@@ -68,7 +68,8 @@ def queries(
 
     def query(batch: slice) -> Query:
         count = len(coef[batch])
-        lanes = 1 if count == 1 else 4 if count <= 4 else 12
+        few = max(count, train.shape[1]) <= 4  # a few stragglers are not worth compiling for
+        lanes = 1 if count == 1 else 4 if few else 12
         table, shares = aligned(size, lanes), aligned(2, train.shape[1], lanes)
         table[slots, :count] = coef[batch].T
         shares[0, :, :count], shares[1, :, :count] = train[batch].T, test[batch].T

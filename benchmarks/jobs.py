@@ -55,6 +55,12 @@ def _mixed(n_rows: int, n_columns: int, family: str, l1_ratio: float) -> Job:
     return Job(title, _changed(lasso.make, options={"l1_ratio": l1_ratio}), 1, "glmnet adelie")
 
 
+def _larger(n_rows: int, n_columns: int, family: str) -> Job:
+    race = _correlated(n_rows, n_columns, family, "cv")
+    options = {"lam_min_ratio": 1e-3 if n_rows > n_columns else 1e-2, "scaling": "standardize"}
+    return Job(race.title, _changed(race.make, options=options), threads=True)
+
+
 def _motor(title: str, **options: Any) -> Job:
     return Job(title, _changed(tables.motor, options=options))
 
@@ -130,6 +136,20 @@ SCALING = {
     ),
 }
 
+LARGER = {
+    "rows-gaussian-cv": Job(
+        "Gaussian CV, 20 factors, ten million rows",
+        _changed(SCALING["rows-10m"].make, family="gaussian"),
+        threads=True,
+    ),
+    "postcodes-cv": Job(
+        "Poisson CV, a million rows, 20,000 levels", tables.postcodes, threads=True
+    ),
+    "larger-dense-cv": _larger(100_000, 1000, "gaussian"),
+    "larger-wide-gaussian-cv": _larger(2000, 50_000, "gaussian"),
+    "larger-wide-binomial-cv": _larger(2000, 50_000, "binomial"),
+}
+
 VARIANTS = {
     "motor": _motor("The defaults"),
     "motor-5-folds": _motor("5 folds", cv=5),
@@ -152,7 +172,7 @@ VARIANTS = {
     ),
 }
 
-JOBS = RACES | SCALING | VARIANTS
+JOBS = RACES | SCALING | LARGER | VARIANTS
 
 
 def prepare(name: str, size: float = 1) -> tuple[Case, Task | None]:

@@ -1,6 +1,7 @@
 """The data of each job. `size` is the share of the full rows: 1, or less for a quick run."""
 
 import os
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -103,6 +104,16 @@ def motor(size: float, n_numbers: int = 0) -> Case:
     return Case(
         X, policies["claims"].to_numpy(), "poisson", policies["exposure"].to_numpy(), ordinal
     )
+
+
+def postcodes(size: float) -> Case:
+    """A million synthetic policies in 20,000 postcodes of uneven size, each with its own effect."""
+    case, rng = motor(2 * size), np.random.default_rng(2)
+    shares = rng.lognormal(size=int(20_000 * size))
+    code = rng.choice(len(shares), len(case.y), p=shares / shares.sum())
+    assert case.exposure is not None
+    y = case.y + rng.poisson(case.exposure * rng.lognormal(-3, 0.7, len(shares))[code])
+    return replace(case, X=case.X.assign(postcode=pd.Categorical(code)), y=y)
 
 
 def twenty_factors(n_rows: int) -> Case:

@@ -27,6 +27,7 @@ JOBS = {
     ),
     "path": lambda: AdjNet(family="gamma").path(PREDICTORS, POLICIES["gamma"], lams=9).coefs,
     "wide": lambda: AdjNet(family="poisson").path(WIDE, WIDE_Y, lams=9, lam_min_ratio=0.3).coefs,
+    "apart": lambda: AdjNetCV(lams=9, lam_min_ratio=0.3, n_jobs=2).fit(WIDE, WIDE_Y).path_.coefs,
 }
 every_job = pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
 
