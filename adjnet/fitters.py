@@ -10,6 +10,7 @@ __all__ = ['NOTHING_HELD', 'MOST_PASSES', 'NEAR', 'Fitter', 'Run', 'over_fits', 
 
 # %% ../nbs/source/19_fitters.ipynb #e20813ac
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ from adjnet.core import (
     unpenalized,
 )
 from .families import BINOMIAL, GAMMA, GAUSSIAN, Bools, Floats, Ints
+from .nests import Nests, find_nests
 from .problem import Problem
 from .rows import NOTHING
 from .runtime import batches, in_threads
@@ -280,6 +282,20 @@ class NewtonFitter:
         self.age.passes += 1
         self.advance(live, lam, done, NOTHING, losses, gradients)
 
+    @cached_property
+    def nests(self) -> list[Nests]:
+        return [] if all_core(self.problem) else [*find_nests(self.problem, self.rates)]
+
+    def anchor_nests(self, live: Ints) -> None:
+        "Anchor the next trials' nested levels, and list any level that this moves from 0."
+        coef = self.spread(self.walk.trial)
+        for nests in self.nests:
+            nests.anchor(coef, live)
+        if self.watch and (joining := (coef != 0).any(0) & ~self.watch.listed).any():
+            self.watch.listed |= joining
+            self.relist(self.watch)
+        self.walk.trial[:] = self.listed(coef)
+
     def diverging(self, lam: float, done: Bools) -> tuple[int, int] | None:
         "A fit and a slot whose steps stay long though they no longer change the fit."
         walk, notes = self.walk, self.walk.notes
@@ -314,6 +330,8 @@ class NewtonFitter:
             self.step(lam, done)
             if done.all():
                 break
+            if passes > 5 and lam > 0 and self.nests:
+                self.anchor_nests(np.flatnonzero(~done))
             if passes > 5 and can_diverge and (infinite := self.diverging(lam, done)):
                 self.age, self.known = None, []  # the next λ starts afresh
                 return Run(np.full_like(self.start[:, None], np.nan), None, infinite)

@@ -5,7 +5,10 @@ import pandas as pd
 import pytest
 from oracle import Objective, draw_target, dummy_columns
 
-from adjnet import AdjNet, problem
+from adjnet import AdjNet, AdjNetCV, fitters, problem
+from adjnet.nests import find_nests
+from adjnet.sums import as_matrix
+from adjnet.training import Data, prepare
 
 
 def assert_converges(X, y, family, ratio):
@@ -29,10 +32,39 @@ def test_more_correlated_columns_than_the_core_holds(family, rows, columns, core
     assert assert_converges(X, y, family, 0.003) > 1.5 * core
 
 
-def test_postcodes_within_districts(monkeypatch):
+@pytest.mark.parametrize(("strays", "passes"), [(0, 400), (0.01, 5000)])
+def test_postcodes_within_districts(strays, passes, monkeypatch):
+    monkeypatch.setattr(fitters, "MOST_PASSES", passes)
     monkeypatch.setattr(problem, "HESSIAN_BYTES", 8 * 50**2)
     rng = np.random.default_rng(0)
     code = rng.integers(1000, size=4000)
-    X = pd.DataFrame({"postcode": code, "district": code // 4}).astype("category")
+    district = code // 4 + (rng.random(4000) < strays)
+    X = pd.DataFrame({"postcode": code, "district": district}).astype("category")
     y = rng.normal(size=1000)[code] + rng.normal(size=250)[code // 4] + rng.normal(size=4000)
     assert assert_converges(X, y, "gaussian", 1e-4) > 900
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"base": "first"}, {"bounds": {"district": (-9, 9)}}, {"l1_ratio": 0.5}]
+)
+def test_anchoring_nests_lowers_the_penalty_and_moves_no_prediction(settings):
+    rng = np.random.default_rng(1)
+    code = rng.integers(240, size=900)
+    district = np.where((code == 7) & (np.arange(900) % 2 == 0), 9, code // 6)
+    X = pd.DataFrame({"district": district, "postcode": code, "region": code // 60})
+    X = X.assign(other=rng.integers(5, size=900)).astype("category")
+    model = AdjNetCV(cv=3, **settings)
+    _, fits = prepare(vars(model), Data(X, 1e9 + rng.normal(size=900), rng.uniform(0, 2, 900)))
+    rates = fits.rates(model.l1_ratio, fits.penalty_scale("adjusted"))
+    before = rng.uniform(0, 1, fits.movable.shape) * fits.movable
+    after, found = before.copy(), list(find_nests(fits, rates))
+    for nests in found:
+        nests.anchor(after, np.arange(4))
+
+    def penalty(coef):
+        return (rates[:, 0] * np.abs(coef) + rates[:, 1] * coef**2 / 2).sum(1)
+
+    x, rows = as_matrix(fits.rows)
+    assert len(found) == (1 if "bounds" in settings else 3)
+    assert np.abs((after - before) @ x * fits.folds.train[:, rows.group]).max() < 1e-8
+    assert (penalty(after) < 0.9 * penalty(before)).all()
