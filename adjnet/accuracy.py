@@ -35,11 +35,14 @@ def for_scores(problem: Problem) -> Accuracy:
 
 def step_limits(problem: Problem, fits: int, accuracy: Accuracy) -> Floats:
     "The `limits` of a `Walk`."
-    yardstick, limits = problem.yardstick[:fits], np.full((fits, 8), np.inf)
+    yardstick, limits = problem.yardstick[:fits], np.full((fits, 9), np.inf)
     limits[:, solver.SIZE] = max(accuracy.size * problem.tol, 1e-11) * yardstick
     limits[:, solver.LARGEST] = accuracy.largest * problem.tol
     limits[:, solver.STRETCH] = accuracy.stretch if problem.rows.entries > 4e5 else 1.0
     limits[:, solver.NOISE] = 1e-12 * yardstick**2
+    layout = problem.layout
+    in_a_row = len(layout.levels) + len(layout.links) + layout.n_dense + layout.n_sparse
+    limits[:, solver.STIFFEST] = 1 + in_a_row
     if problem.family.code != GAUSSIAN:
         loss = np.abs(problem.least / problem.weight) + problem.null_tables[1, :, 0]
         limits[:, solver.NOISE] += 1e-12 * loss[:fits]
