@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from adjnet.estimators import AdjNetCV as AdjNetCV
     from adjnet.loading import load as load
 
-__version__ = "0.1.1"
+__version__ = "0.1.2"
 
 # Each public name's module, which is imported when the name is first used.
 _HOMES = {

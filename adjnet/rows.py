@@ -204,22 +204,18 @@ def curvature_sums(
     start, joined = layout.starts[-3], recipe(layout.levels)
     low, high = slots.searchsorted(layout.starts[-3:-1])
     every, used = np.ones((len(share), 1)), effects[start : layout.starts[-2]].nonzero()[0]
-    query, columns = (
-        Query(family, effects[:, None].copy(), every, every, used),
-        slots[low:high] - start,
-    )
+    query = Query(family, effects[:, None].copy(), every, every, used)
+    columns = slots[low:high] - start
     many = len(columns) > 12
     halves, room = np.zeros((target.max() + 1, len(slots) + 1, len(slots) + 1)), layout.size + 1
     scratch = np.empty((joined.terms, TILE), np.uint32), np.empty(room, np.uint32), np.empty(room)
     for block in blocks:
         kept, dense = _row_values(block, query), block.dense
         if many and not (layout.levels or layout.n_sparse):
-            dense = dense[:0]  # nothing is paired with them but the intercept
+            dense = dense[:0, :0]  # nothing is paired with them but the intercept
         elif len(columns) < len(dense):
             dense = frozen(dense[columns])
-        apart, beside = (
-            (dense[:0], frozen(dense.T if len(dense) else dense)) if many else (dense, dense[:0])
-        )
+        apart, beside = (dense[:0], frozen(dense.T)) if many else (dense, dense[:0])
         add_pairs(
             block.planes, joined.lines, block.sparse, apart, beside, low,
             position, kept, block.group, share, target, *scratch, halves,
@@ -230,19 +226,12 @@ def curvature_sums(
 
 
 def _add_dense(
-    block: Block,
-    columns: Ints,
-    start: int,
-    kept: Floats,
-    share: Floats,
-    target: Ints,
-    halves: Floats,
-) -> None:
+    block: Block, columns: Ints, start: int,
+    kept: Floats, share: Floats, target: Ints, halves: Floats,
+) -> None:  # fmt: skip
     slope, curvature = kept[[SLOPE, BEND]] * share.take(block.group)
     rows = ((slope != 0) | (curvature != 0)).nonzero()[0]
-    step = max(
-        512 * len(halves), (1 << 19) // len(columns)
-    )  # a scratch copy that stays in the cache
+    step = max(512 * len(halves), (1 << 19) // len(columns))  # so that `scaled` stays in the cache
     scaled, arguments = np.empty((len(columns), min(step, len(rows)))), np.empty(6, np.int32)
     for first in range(0, len(rows), step):
         to = target.take(block.group.take(rows[first : first + step])).astype(np.uint16)
@@ -258,9 +247,8 @@ def by_row(block: Block, family: Family, eta: Floats) -> Floats:
     "Each row's slope, loss and curvature at `eta` plus the offset."
     block = replace(block, offset=eta + block.offset if len(block.offset) else eta)
     shares = np.ones((int(block.group.max()) + 1, 1))
-    return _row_values(block, Query(family, np.zeros((1, 1)), shares, shares, np.arange(0)))[
-        :, :, 0
-    ]
+    query = Query(family, np.zeros((1, 1)), shares, shares, np.arange(0))
+    return _row_values(block, query)[:, :, 0]
 
 # %% ../nbs/source/12_rows.ipynb #435efd38
 BLOCK_WORK = 1 << 20  # long enough to be worth a thread's while, short enough for the cache
@@ -306,7 +294,6 @@ class Rows:
         work = blocks_of_work(layout, count)
         pieces = max(1, min(round(work), count // 1024))
         pieces = 2 * ((pieces + 1) // 2) if work > 1 / 8 and count > 256 else 1
-
         parts = [slice(count * k // pieces, count * (k + 1) // pieces) for k in range(pieces)]
 
         def block(rows: slice) -> Block:

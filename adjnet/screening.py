@@ -86,10 +86,7 @@ class ScreeningFitter:
         self.watch.always[: problem.layout.starts[-3]] = True
         at_null = problem.null_tables[:1] * problem.weight
         [self.pulls] = self.pulls_of(problem.sweep(start)[1] if start[0, 1:].any() else at_null)
-        self.lam, self.trend = (
-            0.0,
-            np.zeros(len(self.pulls)),
-        )  # the pulls' λ, and their slopes in it
+        self.lam, self.trend = 0.0, 0 * self.pulls  # the pulls' λ, and their slopes in it
         self.walker: SuitedFitter | None = None
 
     def pulls_of(self, gradients: Floats) -> Floats:

@@ -104,14 +104,17 @@ def sums_by_fit(
 
 def held_out_by_fit(rows: Rows, family: Family, coefs: Floats, test: Floats) -> Floats:
     "Each fit's losses on the groups that it holds out, at `coefs` (fit × any × slot)."
-    losses, fits, count = np.zeros(coefs.shape[:2]), np.flatnonzero(test.any(1)), coefs.shape[1]
-    shares = test[fits, None].repeat(count, 1)
-    jobs = [
-        (*queries(rows.layout, family, coefs[fit], share, share, tables=0),)
-        for fit, share in zip(fits, shares)
-    ]
-    for fit, (found,) in zip(fits, rows.total(held_out_sums, jobs)):
-        losses[fit] = found[:count]
+    losses, count = np.zeros(coefs.shape[:2]), coefs.shape[1]
+
+    def job(fit: int) -> tuple[Query, ...]:
+        shares = np.tile(test[fit], (count, 1))
+        return (*queries(rows.layout, family, coefs[fit], shares, shares, tables=0),)
+
+    scored = np.flatnonzero(test.any(1)).tolist()
+    for first in range(0, len(scored), 24):  # leave-one-out has too many to ask for at once
+        fits = scored[first : first + 24]
+        for fit, (found,) in zip(fits, rows.total(held_out_sums, [*map(job, fits)])):
+            losses[fit] = found[:count]
     return losses
 
 # %% ../nbs/source/12_sums.ipynb #9637074c

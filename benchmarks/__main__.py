@@ -16,7 +16,7 @@ if sys.platform != "linux":
     sys.exit("The benchmark runs on Linux only: it reads each solver's peak memory from /proc.")
 
 from benchmarks import install, page, verdict
-from benchmarks.jobs import JOBS, prepare
+from benchmarks.jobs import JOBS, LARGER, SCALING, prepare
 from benchmarks.referee import ROOT, Referee
 from benchmarks.startup import STARTS
 from benchmarks.task import CORES
@@ -34,7 +34,7 @@ def parse(arguments: list[str] | None = None) -> argparse.Namespace:
     add("--solvers", nargs="+", choices=verdict.SOLVERS, help="adjnet-1 is adjnet on one thread")
     add("--peers", type=int, metavar="N", help="only each job's N peers that are likely fastest")
     add("--resume", action="store_true", help="skip the solvers that have a saved result")
-    add("--again", action="store_true", help="only rerun the short races, and keep the best times")
+    add("--again", action="store_true", help="only rerun the short jobs, and keep the best times")
     add("--quick", action="store_true", help="a twentieth of the data, and one peer for each job")
     add(
         "--patience",
@@ -81,6 +81,8 @@ def entrants(name: str, options: argparse.Namespace, saved: dict[str, Any]) -> l
     if options.again:
         results = saved.get(name, {}).get("solvers", {})
         found = verdict.judge(results, JOBS[name].target) if name in JOBS else None
+        if name in SCALING or name in LARGER:
+            return solvers
         if not found or results[found.peer]["seconds"] >= SHORT:
             return []
         return [s for s in solvers if s not in verdict.PEERS or s == found.peer]

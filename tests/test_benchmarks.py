@@ -169,6 +169,11 @@ def test_a_short_race_is_run_again_by_both_sides(seconds, expected):
     assert cli.entrants("gaussian-cv", cli.parse(["--again"]), saved) == expected
 
 
+def test_both_sides_of_a_thread_ratio_are_run_again():
+    assert cli.entrants("postcodes-cv", cli.parse(["--again"]), {}) == ["adjnet", "adjnet-1"]
+    assert cli.entrants("motor", cli.parse(["--again"]), {}) == []
+
+
 def test_a_quick_run_leaves_the_published_results_alone():
     assert cli.parse([]).results == cli.PUBLISHED != cli.parse(["--quick"]).results
 
