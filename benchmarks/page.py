@@ -68,7 +68,8 @@ def _check(what: str, value: float, unit: str, limit: float, at_least: bool = Fa
     if isnan(value):
         return what, "", target, _outcome("no result")
     is_met = value >= limit if at_least else value <= limit
-    return what, figures(value) + unit, target, _outcome("met" if is_met else "missed")
+    shown = figures(value) if is_met or figures(value) != figures(limit) else f"{value:.4g}"
+    return what, shown + unit, target, _outcome("met" if is_met else "missed")
 
 
 def _checks(jobs: Jobs) -> Iterator[Row]:

@@ -59,6 +59,7 @@ def _adjnet(folder: Path, one_thread: bool, repeat_for: float) -> tuple[Solution
     case = pickle.loads((folder / "case.pickle").read_bytes())
     if one_thread:
         case = replace(case, options=case.options | {"n_jobs": 1})
+        repeat_for *= CORES  # so that it gets as many tries as on all cores
     if case.kind != "predict":
         case.warm_up().call()()
     call = case.call()
