@@ -22,18 +22,13 @@ def parents(problem: Problem, totals: Floats, start: int, stop: int) -> Ints:
     "For each slot, the level from `start` to `stop` that has all its rows, or else 0."
     [observed], [weight], _ = totals
     weight = np.where(weight > 0, weight, np.inf)
-    marks, large = np.zeros((2, len(weight))), 1e6 * (1 + np.abs(observed / weight).max())
-    marks[:, start:stop] = (
-        np.arange(start, stop),
-        np.random.default_rng(0).uniform(1, 2, stop - start),
-    )
+    large = 1e6 * (1 + np.abs(observed / weight).max())  # since the sweep takes y off the effects
+    marks = np.zeros((2, len(weight)))
+    marks[0, start:stop] = np.arange(start, stop)
+    marks[1, start:stop] = np.random.default_rng(0).uniform(1, 2, stop - start)
     options = {"family": get_family("gaussian"), "linked": False, "offset": False}
-    means = [
-        (problem.sweep(large * mark[None], slice(1), **options)[1][0, 0] + observed)
-        / weight
-        / large
-        for mark in marks  # large, since the sweep takes y off them
-    ]
+    sums = [problem.sweep(large * mark[None], slice(1), **options)[1][0, 0] for mark in marks]
+    means = (np.array(sums) + observed) / weight / large
     level = means[0].round().clip(start, stop - 1).astype(int)
     return np.where(np.abs(means[1] - marks[1, level]) < 1e-9, level, 0)
 
