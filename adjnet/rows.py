@@ -162,10 +162,9 @@ def _sweep(
 
 
 def _row_values(block: Block, query: Query) -> Floats:
-    "Each row's slope, loss and curvature (3 × row × lane), times its share in training."
-    lanes = query.effects.shape[1]
-    kept = np.empty((3, len(block.weight), lanes))
-    _sweep(block, query, recipe(block.layout.levels), np.zeros((3, lanes)), NO_TABLES, kept)
+    "Each row's slope, loss and curvature (3 × row × 1), for a query of one lane."
+    kept = np.empty((3, len(block.weight), 1))
+    _sweep(block, query, recipe(block.layout.levels), np.zeros((3, 1)), NO_TABLES, kept)
     return kept
 
 

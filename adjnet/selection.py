@@ -25,7 +25,7 @@ from .path import Descent, checked, grid, held_without_penalty
 from .problem import SMALL, Problem, core_limit
 from .relaxing import GAMMAS, refit, relaxed
 from .runtime import Progress, in_turns, serial_blas
-from .screening import worth_screening
+from .screening import MANY, worth_screening
 
 # %% ../nbs/source/22_selection.ipynb #9d26a05d
 def scores(problem: Problem, losses: Floats) -> Floats:
@@ -55,7 +55,7 @@ def apart_at_once(problem: Problem, l1_ratio: float) -> int:
     if problem.grams:
         return problem.count * (problem.layout.size > SMALL)
     most_rows = columns if l1_ratio >= 0.5 else min(columns / 2, core_limit(1))  # as the dual needs
-    if not (columns > 2000 and rows <= most_rows and worth_screening(problem)):
+    if not (columns > MANY and rows <= most_rows and worth_screening(problem)):
         return 0
     return max(2, columns // rows, 10**8 // rows**2)  # each copies about as many columns as rows
 
@@ -63,8 +63,8 @@ def apart_at_once(problem: Problem, l1_ratio: float) -> int:
 def walk(descent: Descent, lams: Floats, relax: bool) -> Iterator[tuple[int, Floats, Floats]]:
     "A few λ at a time: the first fit's number, coefficients and held-out losses (fit × λ × γ)."
     problem, runs = descent.problem, descent.visit(lams, strict=not lams.any())
-    plain = ((run.coefs, run.scored(problem)[..., None]) for run in runs)
-    for coefs, losses in relaxed(descent, runs) if relax else plain:
+    scored = ((run.coefs, run.scored(problem)[..., None]) for run in runs)
+    for coefs, losses in relaxed(descent, scored) if relax else scored:
         yield problem.first_fit, coefs, losses
     if problem.count == 1:
         descent.pause()

@@ -79,10 +79,10 @@ def entrants(name: str, options: argparse.Namespace, saved: dict[str, Any]) -> l
     """The solvers to run on a job, in order."""
     solvers = JOBS[name].solvers if name in JOBS else ["adjnet"]
     if options.again:
-        results = saved.get(name, {}).get("solvers", {})
-        found = verdict.judge(results, JOBS[name].target) if name in JOBS else None
         if name in SCALING or name in LARGER:
             return solvers
+        results = saved.get(name, {}).get("solvers", {})
+        found = verdict.judge(results, JOBS[name].target) if name in JOBS else None
         if not found or results[found.peer]["seconds"] >= SHORT:
             return []
         return [s for s in solvers if s not in verdict.PEERS or s == found.peer]

@@ -57,8 +57,13 @@ def _mixed(n_rows: int, n_columns: int, family: str, l1_ratio: float) -> Job:
 
 def _larger(n_rows: int, n_columns: int, family: str) -> Job:
     race = _correlated(n_rows, n_columns, family, "cv")
-    options = {"lam_min_ratio": 1e-3 if n_rows > n_columns else 1e-2, "scaling": "standardize"}
-    return Job(race.title, _changed(race.make, options=options), threads=True)
+
+    def make(size: float) -> Case:
+        case = race.make(size)
+        options = {"lam_min_ratio": case.lam_min_ratio, "scaling": "standardize"}
+        return replace(case, options=options)
+
+    return Job(race.title, make, threads=True)
 
 
 def _motor(title: str, **options: Any) -> Job:
