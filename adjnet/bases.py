@@ -15,18 +15,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .design import Rules
-from .estimators import AdjNet, AdjNetCV
-from .families import Floats
-from .frames import read_frame, some, suggestion
-from .path import fit
-from .problem import Problem, review
-from .settings import check, is_number
-from .solver import L1, L2
-from .sums import effects
-from .targets import Beside
-from .terms import MISSING, Factor, Terms
-from .training import Data
+from .base.arrays import Floats
+from .estimators.models import AdjNet, AdjNetCV
+from .inputs.frames import read_frame, some, suggestion
+from .inputs.settings import check, is_number
+from .inputs.targets import RowArguments
+from .passes.sums import effects
+from .solvers.problem import Problem, review
+from .solvers.solver import L1, L2
+from .sources.training import Data
+from .terms.design import Rules
+from .terms.terms import MISSING, Factor, Terms
+from .tuning.path import fit
 
 # %% ../nbs/paper/03_bases.ipynb #96b903f6
 AUTO, MOST_BASES = "(auto)", 200
@@ -131,7 +131,7 @@ def compare_bases(
         )
 
     coefs, scores, predictions = [], [], np.empty((len(bases) + 1, len(frame)))
-    shift = 0.0 if offset is None else Beside(frame).numbers(offset, "offset")
+    shift = 0.0 if offset is None else RowArguments(frame).numbers(offset, "offset")
     for base, means in zip([*bases, None], predictions):
         problem = auto
         if base is not None:

@@ -23,10 +23,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from .families import Floats, Ints
+from .base.arrays import Floats, Ints
+from .base.threads import serial_blas
+from .inputs.settings import check, is_count, is_list, is_number
 from .replications import Batch, RStream, cell_sums, relaxed_cv
-from .runtime import serial_blas
-from .settings import check, is_count, is_list, is_number
 
 # %% ../nbs/paper/07_simulations.ipynb #468f0008
 DEALER_CUTS = (-1, 0, 0.5, 1, 1.5)
@@ -191,7 +191,7 @@ def cv_study(n_sims: int = 1_000, seed: int = 12345, design: Design = PAPER) -> 
     return summarize(cv_draws(n_sims, seed, design))
 
 # %% ../nbs/paper/08_fair_comparison.ipynb #c06079d1
-from .settings import check_choice
+from .inputs.settings import check_choice
 
 # %% ../nbs/paper/08_fair_comparison.ipynb #30c7a501
 def error_curves(

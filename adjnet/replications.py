@@ -16,13 +16,13 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.exceptions import ConvergenceWarning
 
-from . import solver
-from .families import Bools, Floats, Ints
-from .fitters import NOTHING_HELD
-from .path import grid
-from .problem import Quadratics
-from .relaxing import GAMMAS
-from .scaling import Moments, adjusted_scale, standard_errors
+from .base.arrays import Bools, Floats, Ints
+from .glm.scaling import Moments, adjusted_scale, standard_errors
+from .solvers import solver
+from .solvers.newton import NOTHING_HELD
+from .solvers.problem import Quadratics
+from .tuning.path import grid
+from .tuning.relaxing import GAMMAS
 
 # %% ../nbs/paper/10_replications.ipynb #0ca7ee9a
 class RStream:
@@ -79,7 +79,7 @@ class Batch:
     factors: Ints  # the (start, stop) slots of each fully coded factor
 
     @classmethod
-    def of(cls, columns: Floats, sums: Floats, *factors: tuple[int, int]) -> "Batch":
+    def of(cls, columns: Floats, sums: Floats, *factors: tuple[int, int]) -> Batch:
         per_row = sums / sums[0].sum(1, keepdims=True)
         return cls(squared_loss(columns, per_row), np.array(factors, np.int64).reshape(-1, 2))
 

@@ -16,14 +16,21 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from .design import Target
-from .families import BINOMIAL, GAUSSIAN, Family, Floats, Ints, get_family
-from .frames import Frame, read_frame
-from .problem import first_guess
-from .runtime import serial_blas
-from .scaling import adjusted_scale, standard_errors, units
-from .settings import check, check_choice
-from .targets import LARGEST, Beside, null_mean, read_target, refuse_unusable
+from .base.arrays import Floats, Ints
+from .base.threads import serial_blas
+from .glm.families import BINOMIAL, GAUSSIAN, Family, get_family
+from .glm.scaling import adjusted_scale, standard_errors, units
+from .inputs.frames import Frame, read_frame
+from .inputs.settings import check, check_choice
+from adjnet.inputs.targets import (
+    LARGEST,
+    RowArguments,
+    Target,
+    null_mean,
+    read_target,
+    refuse_unusable,
+)
+from .solvers.problem import first_guess
 
 # %% ../nbs/paper/06_scaling.ipynb #d4ca9421
 def working_response(family: Family, target: Target) -> tuple[Floats, Floats]:
@@ -130,7 +137,7 @@ class SEScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         "Fit the one-column regressions. `exposure` and `offset` mean what they do for `AdjNet`."
         check_choice("literal", self.literal, (True, False))
         family, frame = get_family(self.family, self.power), read_frame(X)
-        block, beside = _numbers(frame), Beside(frame)
+        block, beside = _numbers(frame), RowArguments(frame)
         target = read_target(beside, family, y, sample_weight, exposure, offset)
         for name in beside.taken:
             raise ValueError(

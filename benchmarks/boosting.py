@@ -18,8 +18,9 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
 import adjnet
+from adjnet.base.arrays import Floats, Ints
 from adjnet.diagnostics import suggest_interactions
-from adjnet.families import Floats, Ints, get_family
+from adjnet.glm.families import get_family
 
 RESULTS = Path(__file__).with_suffix(".json")
 FOLDS = 5
@@ -72,7 +73,7 @@ class Table:
     fold: Ints
 
     @classmethod
-    def read(cls, folder: Path, name: str) -> "Table":
+    def read(cls, folder: Path, name: str) -> Table:
         study, rows = STUDIES[name], pd.read_parquet(folder / f"{name}.parquet")
         rows = rows[rows[study.exposure] > 0].reset_index(drop=True)
         claims, exposure = rows[[study.claims, study.exposure]].to_numpy(float).T

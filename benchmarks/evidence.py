@@ -20,9 +20,10 @@ from sklearn.model_selection import PredefinedSplit
 from threadpoolctl import threadpool_limits
 
 from adjnet import AdjNetCV
-from adjnet.families import Floats, get_family
-from adjnet.problem import Problem
-from adjnet.scaling import SCALINGS
+from adjnet.base.arrays import Floats
+from adjnet.glm.families import get_family
+from adjnet.glm.scaling import SCALINGS
+from adjnet.solvers.problem import Problem
 from benchmarks import install
 from benchmarks.evidence_data import INSURANCE, NAMES, WIDE, Split, Table, read, splits
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from adjnet.base.arrays import Floats, Ints
 from adjnet.demo import rand_health
-from adjnet.families import Floats, Ints
 
 BANDS = 20
 
@@ -26,7 +26,7 @@ class Table:
     most: int  # training rows
     ordered: list[str] = field(default_factory=list)
 
-    def banded(self) -> "Table":
+    def banded(self) -> Table:
         "With each ordered column as a plain factor, of at most `BANDS` equally full levels."
 
         def bands(column: pd.Series) -> pd.Series:

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from adjnet import AdjNet, AdjNetCV, resampling
+from adjnet import AdjNet, AdjNetCV
 from adjnet.datasets import motor_portfolio
-from adjnet.diagnostics import bootstrap
+from adjnet.diagnostics import bootstrap, resampling
 
 POLICIES = motor_portfolio(3000)
 X = POLICIES[["driver_age", "bonus_malus", "body", "fuel"]]

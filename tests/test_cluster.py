@@ -12,7 +12,7 @@ from books import PREDICTORS, RICH, assert_same, book
 from distributed import Client, LocalCluster
 
 from adjnet import AdjNetCV
-from adjnet.cluster import ClusterRows
+from adjnet.sources.cluster import ClusterRows
 
 POLICIES = book(20_000)[[*PREDICTORS, "exposure", "claims"]]
 

@@ -9,8 +9,9 @@ from books import FAMILIES, PREDICTORS, RICH, assert_same, book, cut
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold, PredefinedSplit, TimeSeriesSplit
 
-from adjnet import AdjNet, AdjNetCV, dask_training
-from adjnet.frames import read_frame
+from adjnet import AdjNet, AdjNetCV
+from adjnet.inputs.frames import read_frame
+from adjnet.sources import dask_training
 
 POLICIES = book(6000)
 SMALL = POLICIES[["body", "driver_age", "value", "exposure", "claims"]]

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from sklearn import model_selection as ms
 
-from adjnet.folds import make_folds
-from adjnet.frames import read_column, read_frame
+from adjnet.inputs.folds import make_folds
+from adjnet.inputs.frames import read_column, read_frame
 
 
 def folds_of(cv, rows=60, groups=None, seed=0):

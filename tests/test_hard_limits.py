@@ -11,7 +11,7 @@ import pytest
 from sklearn.model_selection import LeaveOneOut
 
 from adjnet import AdjNet, AdjNetCV
-from adjnet.memory import needs
+from adjnet.sources.budget import needs
 
 ROWS = 30_000
 rng = np.random.default_rng(0)

@@ -16,7 +16,10 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_info
 
 import adjnet
-from adjnet import AdjNet, AdjNetCV, fitters, path, runtime, selection
+from adjnet import AdjNet, AdjNetCV
+from adjnet.base.progress import Progress
+from adjnet.solvers.solver import newton
+from adjnet.tuning import path, selection
 
 rng = np.random.default_rng(0)
 WIDE, WIDE_Y = rng.normal(size=(100, 2500)), rng.poisson(2, 100)
@@ -34,7 +37,7 @@ every_job = pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
 
 def bar_appears_after(monkeypatch, seconds):
     for module in path, selection:
-        monkeypatch.setattr(module, "Progress", partial(runtime.Progress, delay=seconds))
+        monkeypatch.setattr(module, "Progress", partial(Progress, delay=seconds))
 
 
 @every_job
@@ -59,7 +62,7 @@ def test_the_bar_can_be_turned_off(monkeypatch, capsys):
 def test_ctrl_c_leaves_nothing_behind(job, monkeypatch):
     expected, threads = job(), threadpool_info()
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(runtime.Progress, "advance", lambda *_: signal.raise_signal(signal.SIGINT))
+        patch.setattr(Progress, "advance", lambda *_: signal.raise_signal(signal.SIGINT))
         handler = signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             job()
@@ -71,7 +74,7 @@ def test_ctrl_c_leaves_nothing_behind(job, monkeypatch):
 
 @pytest.mark.parametrize("job", ["poisson", "path", "wide"])
 def test_a_fit_that_falls_short_says_so(job, monkeypatch):
-    monkeypatch.setattr(fitters, "MOST_PASSES", 1)
+    monkeypatch.setattr(newton, "MOST_PASSES", 1)
     with pytest.warns(ConvergenceWarning, match="did not converge"):
         assert np.isfinite(JOBS[job]()).all()
 

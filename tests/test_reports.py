@@ -8,7 +8,8 @@ from bs4 import BeautifulSoup
 from plans import FAMILIES, PAIRS, fitted
 from sklearn.pipeline import make_pipeline
 
-from adjnet import AdjNet, AdjNetCV, excel
+from adjnet import AdjNet, AdjNetCV
+from adjnet.results import excel
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*extension is not supported")  # in openpyxl
 TEXTS = ["=1+1", "+1", "@A1", "{=A1}", "007", "<b>x</b>", "<r>a&b</r>", "mailto:a", "$a$", "#N/A"]

@@ -9,7 +9,7 @@ import numba
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from adjnet.runtime import in_threads, serial_blas
+from adjnet.base.threads import in_threads, serial_blas
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])

@@ -22,7 +22,7 @@ from sklearn.exceptions import NotFittedError
 
 import adjnet
 from adjnet import AdjNet, AdjNetCV
-from adjnet.files import SPLITTERS
+from adjnet.results.files import SPLITTERS
 
 FORMAT_1 = Path(__file__).parent / "format1"
 POLICIES = pd.DataFrame(

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 from oracle import Objective, draw_target, dummy_columns
 
-from adjnet import AdjNet, AdjNetCV, fitters, problem
-from adjnet.nests import find_nests
-from adjnet.sums import as_matrix
-from adjnet.training import Data, prepare
+from adjnet import AdjNet, AdjNetCV
+from adjnet.passes.sums import as_matrix
+from adjnet.solvers import problem
+from adjnet.solvers.nests import find_nests
+from adjnet.solvers.solver import newton
+from adjnet.sources.training import Data, prepare
 
 
 def assert_converges(X, y, family, ratio):
@@ -34,7 +36,7 @@ def test_more_correlated_columns_than_the_core_holds(family, rows, columns, core
 
 @pytest.mark.parametrize(("strays", "passes"), [(0, 400), (0.01, 5000)])
 def test_postcodes_within_districts(strays, passes, monkeypatch):
-    monkeypatch.setattr(fitters, "MOST_PASSES", passes)
+    monkeypatch.setattr(newton, "MOST_PASSES", passes)
     monkeypatch.setattr(problem, "HESSIAN_BYTES", 8 * 50**2)
     rng = np.random.default_rng(0)
     code = rng.integers(1000, size=4000)

@@ -9,10 +9,10 @@ import pytest
 from oracle import Objective
 
 from adjnet import AdjNet
-from adjnet.frames import read_frame
-from adjnet.learning import learn
-from adjnet.settings import read_settings
-from adjnet.summaries import Summary, summarize
+from adjnet.inputs.frames import read_frame
+from adjnet.inputs.settings import read_settings
+from adjnet.terms.learning import learn
+from adjnet.terms.summaries import Summary, summarize
 
 ROWS = 3000
 SIZES = ["small", "medium", "large", "huge"]

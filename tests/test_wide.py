@@ -7,9 +7,11 @@ from oracle import FAMILIES, Objective, draw_target, dummy_columns
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 
-from adjnet import AdjNet, AdjNetCV, dual, screening, selection
+from adjnet import AdjNet, AdjNetCV
 from adjnet.diagnostics import bootstrap
-from adjnet.path import Descent
+from adjnet.solvers import dual, screening
+from adjnet.tuning import selection
+from adjnet.tuning.path import Descent
 
 SETTINGS = "family", "l1_ratio", "scaling", "fit_intercept", "penalty_factor", "bounds"
 every_family = pytest.mark.parametrize("family", FAMILIES)
@@ -221,6 +223,6 @@ def test_sorting_by_a_large_factor_keeps_each_row_whole(interactions, monkeypatc
     model = AdjNetCV(family="poisson", categorical=["town"], interactions=interactions, cv=3)
     model.set_params(lams=8, lam_min_ratio=0.01, tol=1e-10)
     ordered = model.fit(X, y, exposure=exposure, offset=offset).cv_results_
-    monkeypatch.setattr("adjnet.rows.CELLS", 4096)
+    monkeypatch.setattr("adjnet.passes.rows.CELLS", 4096)
     as_given = model.fit(X, y, exposure=exposure, offset=offset).cv_results_
     pd.testing.assert_frame_equal(ordered, as_given, rtol=1e-6)

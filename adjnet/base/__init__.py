@@ -1,0 +1,1 @@
+"""Array types, compiling, threads and memory limits."""

@@ -1,0 +1,1 @@
+"""Families, links and penalties: the mathematics, with no data and no solver."""

@@ -1,0 +1,1 @@
+"""Frames, targets, settings and folds, checked once."""

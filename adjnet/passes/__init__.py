@@ -1,0 +1,1 @@
+"""The loops over rows: codes in, sums out."""

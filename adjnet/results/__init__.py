@@ -1,0 +1,1 @@
+"""The record of a fit, and the tables and files that are made from it."""
