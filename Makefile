@@ -1,20 +1,27 @@
 # Every target sets up what it needs in .venv. Only `docs`, `bench` and `evidence` need more than Python.
-PYTHON ?= python3
+# On Windows, run make from Git Bash.
 VENV ?= .venv
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := $(abspath $(VENV))/Scripts
+export PATH := $(BIN);$(PATH)
+else
+PYTHON ?= python3
 BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+endif
 RUNTIME := $(VENV)/runtime.stamp
 DEV := $(VENV)/dev.stamp
-export PATH := $(BIN):$(PATH)
 
 # The folder of insurance data (Parquet files such as freMTPL2freq.parquet). Notebook cells that
 # read it start with `#| realdata`, and tests that read it ask for the `data_folder` fixture.
 # Both are skipped where the folder is absent.
 ADJNET_DATA ?= ../shared/data
-override ADJNET_DATA := $(shell cd "$(ADJNET_DATA)" 2>/dev/null && pwd)
+override ADJNET_DATA := $(shell cd "$(ADJNET_DATA)" 2>/dev/null && pwd $(if $(filter Windows_NT,$(OS)),-W))
 export ADJNET_DATA
 RUN_NOTEBOOKS := "$(BIN)/nbdev-test" $(if $(ADJNET_DATA),--flags realdata)
 
-.PHONY: help demo test test-kernels test-oldest lab lint export outputs docs bench bench-dask evidence
+.PHONY: help demo test test-kernels lab lint export outputs docs bench bench-dask evidence
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-12s %s\n", $$1, $$2}'
@@ -35,13 +42,6 @@ test-kernels: $(DEV) ## run the random tests with bounds checks, and without thi
 	    "$(BIN)/pytest" -q tests/test_properties.py || exit 1; \
 	done
 
-test-oldest: ## run pytest on the oldest versions that settings.ini allows; needs Python 3.11
-	$(PYTHON) -m venv "$(VENV)/oldest"
-	"$(VENV)/oldest/bin/python" -m pip install --quiet --disable-pip-version-check \
-	  $$(sed -n 's/^\(dask_\)\{0,1\}requirements = //p' settings.ini | sed 's/>=/==/g') \
-	  pytest hypothesis polars==1.20 pyarrow==16.1 openpyxl beautifulsoup4
-	NUMBA_CACHE_DIR="$(abspath $(VENV))/numba/oldest" "$(VENV)/oldest/bin/python" -m pytest -q
-
 lab: $(DEV) ## open the notebooks in JupyterLab
 	"$(BIN)/jupyter" lab nbs
 
@@ -61,8 +61,8 @@ outputs: $(DEV) ## run the notebooks and save the outputs that the site shows
 
 docs: ## build the site in _docs/
 	@command -v quarto >/dev/null && command -v npm >/dev/null || { \
-	  echo "The site needs Quarto (https://quarto.org/docs/get-started/) and npm (https://nodejs.org) on PATH."; \
-	  echo "With conda, both come from: conda install -c conda-forge quarto nodejs"; exit 1; }
+	  echo "The site needs Quarto 1.9 (https://quarto.org/docs/get-started/) and Node.js 26 (https://nodejs.org) on PATH."; \
+	  echo "With conda, both come from: conda install -c conda-forge quarto=1.9 nodejs=26"; exit 1; }
 	@$(MAKE) --no-print-directory $(DEV) nbs/katex
 	"$(BIN)/nbdev-docs"
 	"$(BIN)/python" tools/localize_site.py
@@ -92,6 +92,7 @@ $(DEV): $(RUNTIME)
 
 # The site carries its own KaTeX, so that formulas render offline.
 nbs/katex:
-	npm install --silent --no-save --ignore-scripts --prefix "$(VENV)/npm" katex@0.16.22
+	@node -e 'process.exit(+(parseInt(process.versions.node) < 26))' || { echo "The site needs Node.js 26."; exit 1; }
+	npm install --silent --no-save --ignore-scripts --prefix "$(VENV)/npm" katex@0.19.12
 	mkdir -p $@
 	cp -R $(addprefix "$(VENV)"/npm/node_modules/katex/dist/,katex.min.js katex.min.css fonts) $@

@@ -29,15 +29,32 @@ website:
         contents: paper/*
       - section: Source, explained
         contents:
-          - section: From a table to terms
-            contents: source/0*
-          - section: The engine
-            contents: source/[12]*
-          - section: The estimators
-            contents: source/3*
-          - section: A fitted model
-            contents: source/[45]*
-          - section: Data sets and Dask
-            contents: source/[6-9]*
+          - auto: source/00_*.ipynb
+          - section: The GLM
+            contents: source/01_glm/*
+          - section: Inputs
+            contents: source/02_inputs/*
+          - section: Terms
+            contents: source/03_terms/*
+          - section: Passes over the rows
+            contents: source/04_passes/*
+          - section: Solvers
+            contents: source/05_solvers/*
+          - section: Tuning
+            contents: source/06_tuning/*
+          - section: Memory and Dask
+            contents: source/07_sources/*
+          - section: Results
+            contents: source/08_results/*
+          - section: Estimators
+            contents: source/09_estimators/*
+          - section: Diagnostics
+            contents: source/10_diagnostics/*
+          - section: Plots
+            contents: source/11_plots/*
+          - section: Data sets
+            contents: source/13_data/*
+          - section: "Appendix: compiling and threads"
+            contents: source/99_base/*
 
 metadata-files: [nbdev.yml]

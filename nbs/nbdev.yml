@@ -3,10 +3,10 @@ project:
 
 website:
   title: "adjnet"
-  site-url: "https://adjnet.github.io/adjnet"
+  site-url: "/"
   description: "Lasso, ridge and elastic-net GLMs for tables full of categories"
   repo-branch: main
-  repo-url: "https://github.com/adjnet/adjnet"
+  repo-url: ""
 
 format-links:
   - html

@@ -220,6 +220,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     assert path.read_text() == "old" and [*tmp_path.iterdir()] == [path]
 
 
+@pytest.mark.skipif(os.name != "posix", reason="links and modes are those of POSIX")
 def test_saving_keeps_links_and_permissions(tmp_path):
     model, path, link = small()[0], tmp_path / "model.json", tmp_path / "current.json"
     path.touch(0o600)

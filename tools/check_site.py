@@ -17,7 +17,9 @@ def missing_pages() -> Iterator[str]:
     searched = {urlsplit(e["href"]).path for e in json.loads((SITE / "search.json").read_bytes())}
     home = BeautifulSoup((SITE / "index.html").read_bytes(), "html.parser")
     listed = {(SITE / str(a["href"])).resolve() for a in home.select("#quarto-sidebar a[href]")}
-    for notebook in [*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("[!.]*/*.ipynb")]:
+    for notebook in NOTEBOOKS.rglob("*.ipynb"):
+        if ".ipynb_checkpoints" in notebook.parts:
+            continue
         page = nbpath2html(notebook.relative_to(NOTEBOOKS))
         if not (SITE / page).exists():
             yield f"{notebook} has no page"
