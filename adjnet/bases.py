@@ -15,8 +15,9 @@ import pandas as pd
 
 from .base.arrays import Floats
 from .estimators.models import AdjNet, AdjNetCV
-from .inputs.frames import read_frame, some, suggestion
+from .inputs.messages import some, suggestion
 from .inputs.settings import check, is_number
+from .inputs.tables import read_frame
 from .inputs.targets import RowArguments
 from .passes.sums import effects
 from .solvers.problem import Problem, review

@@ -18,8 +18,8 @@ from .base.arrays import Floats, Ints
 from .base.threads import serial_blas
 from .glm.families import BINOMIAL, GAUSSIAN, Family, get_family
 from .glm.scaling import adjusted_scale, standard_errors, units
-from .inputs.frames import Frame, read_frame
 from .inputs.settings import check, check_choice
+from .inputs.tables import Frame, native, read_frame
 from adjnet.inputs.targets import (
     LARGEST,
     RowArguments,
@@ -65,7 +65,7 @@ class Regressions:
                 self.prior,
             )
         mean = -(weight @ z) / rest
-        sd = np.sqrt(max((self.z_variance - weight @ z**2) / rest - mean**2, 0))
+        sd = np.sqrt(np.maximum((self.z_variance - weight @ z**2) / rest - mean**2, 0))
         stand_ins = [0, 0], [mean - sd, mean + sd], [rest / 2] * 2, [prior_rest / 2] * 2
         return tuple(map(np.append, (values, z, weight, prior), stand_ins))
 
@@ -154,7 +154,7 @@ class SEScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         with serial_blas():
             unit, variance, r_squared, se = np.array([regressions.on(*c) for c in columns]).T
 
-        validate_data(self, frame.data, skip_check_array=True)
+        validate_data(self, native(frame), skip_check_array=True)
         varies = ~np.isnan(unit)
         self.unit_ = np.where(varies & (not self.literal), unit, 1.0)
         errors = standard_errors(self.unit_, variance, r_squared)[None]
@@ -166,7 +166,7 @@ class SEScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         "The scaled columns."
         check_is_fitted(self)
         frame = read_frame(X)
-        validate_data(self, frame.data, reset=False, skip_check_array=True)
+        validate_data(self, native(frame), reset=False, skip_check_array=True)
         return _times(_numbers(frame), 1 / self.scale_)
 
     def inverse_transform(self, X: Any) -> Any:
@@ -174,7 +174,7 @@ class SEScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         check_is_fitted(self)
         frame = read_frame(X)
         if frame.named and hasattr(self, "feature_names_in_"):
-            validate_data(self, frame.data, reset=False, skip_check_array=True)
+            validate_data(self, native(frame), reset=False, skip_check_array=True)
         self._check_width("X", frame.data.shape)
         return _times(_numbers(frame), self.scale_)
 

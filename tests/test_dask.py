@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold, PredefinedSplit, TimeSeriesSplit
 
 from adjnet import AdjNet, AdjNetCV
-from adjnet.inputs.frames import read_frame
+from adjnet.inputs.tables import read_frame
 from adjnet.sources import dask_training
 
 POLICIES = book(6000)

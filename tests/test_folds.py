@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from sklearn import model_selection as ms
 
+from adjnet.inputs.columns import read_column
 from adjnet.inputs.folds import make_folds
-from adjnet.inputs.frames import read_column, read_frame
+from adjnet.inputs.tables import read_frame
 
 
 def folds_of(cv, rows=60, groups=None, seed=0):

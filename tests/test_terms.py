@@ -9,8 +9,8 @@ import pytest
 from oracle import Objective
 
 from adjnet import AdjNet
-from adjnet.inputs.frames import read_frame
 from adjnet.inputs.settings import read_settings
+from adjnet.inputs.tables import read_frame
 from adjnet.terms.learning import learn
 from adjnet.terms.summaries import Summary, summarize
 

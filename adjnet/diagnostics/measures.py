@@ -16,8 +16,10 @@ from .outcomes import Rated, equal_bins, ranks, require_model
 from ..estimators.models import Model
 from ..glm.families import Family, get_family
 from ..inputs import targets
-from ..inputs.frames import Coded, Column, Frame, as_levels, coded, weight_by
+from ..inputs.columns import Coded, Column, coded, weight_by
+from ..inputs.levels import as_levels
 from ..inputs.settings import check, is_count, is_list, is_number, read_settings
+from ..inputs.tables import Frame
 from ..inputs.targets import Target
 from ..sources.training import Data
 from ..terms.learning import learn_bands, learn_factor

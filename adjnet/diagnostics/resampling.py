@@ -20,9 +20,10 @@ from ..base.progress import Progress
 from ..base.threads import serial_blas
 from .outcomes import Rated, require_model
 from ..estimators.models import AdjNetCV, Model
+from ..inputs.columns import coded
 from ..inputs.folds import Folds, make_folds, random_generator
-from ..inputs.frames import Frame, coded
 from ..inputs.settings import check, is_count, is_number, read_settings
+from ..inputs.tables import Frame
 from ..passes.rows import Rows
 from ..passes.sums import effects
 from adjnet.results.rating import (

@@ -20,8 +20,10 @@ from ..base.threads import in_threads, thread_count
 from .outcomes import Rated, require_model
 from ..estimators.models import Model
 from ..glm.families import BINOMIAL
-from ..inputs.frames import Frame, some, suggestion, weight_by
+from ..inputs.columns import weight_by
+from ..inputs.messages import some, suggestion
 from ..inputs.settings import check, is_list
+from ..inputs.tables import Frame
 from ..inputs.targets import null_mean, outcomes
 from ..sources.training import Data
 from ..terms.learning import MOST_CELLS, coarsened, cuts

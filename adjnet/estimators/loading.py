@@ -19,7 +19,7 @@ from ..base.arrays import Floats
 from . import Path
 from .models import AdjNet, AdjNetCV, Model
 from ..glm.families import get_family
-from ..inputs.frames import Level
+from ..inputs.levels import Level
 from ..results.files import Location, decode
 from ..results.storage import FORMAT, SUMS, VERSION, checksum, has_steps
 from ..solvers.problem import LevelSums

@@ -21,8 +21,9 @@ from ..base.threads import thread_count
 from . import Path, coef_names
 from ..glm.families import Family
 from ..glm.scaling import SCALINGS
-from ..inputs.frames import Frame, Level, is_dask, read_frame
+from ..inputs.levels import Level
 from ..inputs.settings import check, check_choice, is_count, is_list, is_number
+from ..inputs.tables import Frame, is_dask, read_frame
 from ..inputs.targets import RowArguments, Target, deviance_explained, read_offset, read_target
 from ..passes.sums import effects
 from ..solvers.problem import LevelSums, Problem, review

@@ -22,7 +22,7 @@ from ..diagnostics.measures import area_gini
 from ..diagnostics.outcomes import require_model
 from ..estimators import Path
 from ..estimators.models import AdjNetCV, Model
-from ..inputs.frames import some, suggestion
+from ..inputs.messages import some, suggestion
 from ..inputs.settings import check_choice
 from .drawing import COLORS, axes, heaviest_rows, label_levels, literal, weight_bars
 from ..results.rating import Block, as_table, effect_name, make_blocks

@@ -21,7 +21,7 @@ from xlsxwriter.utility import quote_sheetname
 
 from ..estimators.models import Model
 from ..glm.families import BINOMIAL, GAUSSIAN, Family
-from ..inputs.frames import Level
+from ..inputs.levels import Level
 from .files import Location, write_whole
 from .overview import base_label, extent, facts, title
 from .rating import Block, as_shown, as_table, effect_name

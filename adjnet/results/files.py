@@ -23,7 +23,7 @@ import numpy as np
 import pandas as pd
 from sklearn import model_selection
 
-from ..inputs.frames import as_level
+from ..inputs.levels import as_level
 
 Location = str | PathLike[str]
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..estimators.models import AdjNetCV, Model
 from ..glm.families import BINOMIAL, GAUSSIAN, Family
-from ..inputs.frames import Level, as_level
+from ..inputs.levels import Level, as_level
 from .rating import Block, as_shown, effect_name
 from ..terms.terms import Bands, as_text
 

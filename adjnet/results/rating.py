@@ -18,7 +18,8 @@ import pandas as pd
 from ..base.arrays import Floats, Ints
 from ..estimators.models import Model
 from ..glm.families import BINOMIAL, GAUSSIAN, Family
-from ..inputs.frames import Level, as_level, some, suggestion
+from ..inputs.levels import Level, as_level
+from ..inputs.messages import some, suggestion
 from ..inputs.settings import check, check_choice, is_number
 from .credibility import credibility
 from ..terms.learning import merged, run_starts

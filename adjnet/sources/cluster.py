@@ -112,7 +112,7 @@ def hold(pieces: Sequence[Any], n_jobs: int | None = None) -> Rows:
     if client is None:
         return joined(dask.compute(*pieces), threads)
     futures = client.compute(list(pieces))
-    outlines, sizes = zip(*client.gather(client.map(_outline, futures)))
+    outlines, sizes = zip(*client.gather(client.map(_outline, futures, pure=False)))
     rows = vars(joined(outlines, threads)) | {"blocks": futures}
     workers = client.scheduler_info(n_workers=-1)["workers"].values()
     memory = min(((w["memory_limit"] or np.inf) / w["nthreads"] for w in workers), default=np.inf)

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.arrays import Floats
-from ..inputs.frames import is_dask
+from ..inputs.tables import is_dask
 from ..inputs.targets import Outcomes, outcomes, share_explained
 from .partitions import Partition, Partitions
 

@@ -22,6 +22,7 @@ from sklearn.model_selection import PredefinedSplit
 
 from ..base.arrays import Array, Floats, Ints
 from ..glm.families import Family
+from ..inputs.columns import Coded
 from adjnet.inputs.folds import (
     Folds,
     check_cv,
@@ -35,8 +36,9 @@ from adjnet.inputs.folds import (
     roster,
     with_weight,
 )
-from ..inputs.frames import Coded, Frame, some
+from ..inputs.messages import some
 from ..inputs.settings import Settings, is_count, read_settings
+from ..inputs.tables import Frame
 from ..inputs.targets import Target, read_target
 from ..passes.rows import Rows
 from ..solvers.problem import Problem

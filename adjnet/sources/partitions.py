@@ -16,7 +16,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
-from ..inputs.frames import Frame, is_dask, read_frame
+from ..inputs.tables import Frame, is_dask, read_frame
 from ..inputs.targets import RowArguments
 
 # %% ../../nbs/source/07_sources/03_partitions.ipynb #3c9d6696
@@ -56,6 +56,10 @@ class _Visit:
     fixed: dict[str, Any]  # the arguments that are not series
     names: tuple[str, ...]  # of those that are
     empty: Any
+    token: str  # Dask would otherwise name the task by pickling it, which need not repeat
+
+    def __dask_tokenize__(self) -> str:
+        return self.token
 
     def __call__(self, X: pd.DataFrame, *series: Any, partition_info: Any = None) -> Any:
         if not any(map(len, (X, *series))):
@@ -90,7 +94,8 @@ class Partitions:
         "The lazy series whose partitions `function` makes."
         lazy = {what: values for what, values in self.given.items() if is_dask(values)}
         fixed = {what: values for what, values in self.given.items() if what not in lazy}
-        visit, name = _Visit(function, fixed, tuple(lazy), empty), f"adjnet-{uuid4().hex}"
+        name = f"adjnet-{uuid4().hex}"
+        visit = _Visit(function, fixed, tuple(lazy), empty, name)
         options = {"align_dataframes": False, "enforce_metadata": False}
         return dd.map_partitions(visit, self.X, *lazy.values(), meta=meta, token=name, **options)
 

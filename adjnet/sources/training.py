@@ -17,8 +17,8 @@ from ..base.arrays import Floats
 from ..base.threads import thread_count
 from ..glm.families import Family, get_family
 from ..inputs.folds import Folds, count_splits, make_folds
-from ..inputs.frames import Frame, is_dask, read_frame
 from ..inputs.settings import Settings, check, is_count, is_number, read_settings
+from ..inputs.tables import Frame, is_dask, read_frame
 from ..inputs.targets import RowArguments, read_target
 from ..passes.rows import Rows
 from ..solvers.problem import Problem

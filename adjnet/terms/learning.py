@@ -15,15 +15,9 @@ from typing import Any
 import numpy as np
 
 from ..base.arrays import Floats, Ints
-from adjnet.inputs.frames import (
-    Level,
-    as_levels,
-    folded,
-    holds_numbers,
-    some,
-    suggestion,
-    weight_by,
-)
+from ..inputs.columns import weight_by
+from ..inputs.levels import Level, as_levels, holds_numbers
+from ..inputs.messages import folded, some, suggestion
 from ..inputs.settings import Settings, check
 from ..inputs.targets import LARGEST
 from .design import Rules

@@ -20,8 +20,11 @@ from scipy.sparse import issparse
 from ..base.arrays import Array, Bools, Floats, Ints, frozen
 from ..base.compiling import kernel
 from ..base.threads import in_threads
-from ..inputs.frames import Coded, Frame, Kind, coded, folded, holds_numbers, some, weight_by
+from ..inputs.columns import Coded, Kind, coded, weight_by
+from ..inputs.levels import as_levels, holds_numbers, level_array
+from ..inputs.messages import folded, some
 from ..inputs.settings import Settings
+from ..inputs.tables import Frame
 from ..inputs.targets import LARGEST, refuse_unusable
 
 # %% ../../nbs/source/03_terms/02_summaries.ipynb #28b6389a
@@ -57,8 +60,10 @@ class Counts:
         first, second = (self, other) if len(self.values) >= len(other.values) else (other, self)
         if len(second.values) and holds_numbers(first.values) != holds_numbers(second.values):
             raise ValueError(_MIXED.format(names=repr(name)))
-        alike = first.values.dtype == second.values.dtype or first.kind == second.kind == "numbers"
-        both = np.concatenate([first.values, second.values], dtype=None if alike else object)
+        if first.values.dtype == second.values.dtype != object:
+            both = np.concatenate([first.values, second.values])
+        else:
+            both = level_array(as_levels(first.values) + as_levels(second.values))
         codes, values = pd.factorize(both)
         weight = weight_by(codes, np.concatenate([first.weight, second.weight]), len(values))
         added, kind = codes[len(first.values) :], first.kind
@@ -206,7 +211,7 @@ def summarize(frame: Frame, weight: Floats, settings: Settings, threads: int = 1
         if isinstance(column, Coded) and column.kind == "dates":
             if name not in settings.categorical and not settings.ordinal.get(name):
                 raise ValueError(_DATES.format(name=name, shown=column.values[0]))
-        is_counted = isinstance(column, Coded) or name in declared
+        is_counted = name in declared or (isinstance(column, Coded) and column.kind != "numbers")
         return Counts.of(coded(column), weight) if is_counted else None
 
     counts = {name: found for name, found in zip(names, in_threads(count, names, threads)) if found}
@@ -214,34 +219,24 @@ def summarize(frame: Frame, weight: Floats, settings: Settings, threads: int = 1
     ranges, sparse = _ranges(frame, numeric, weight, threads), issparse(frame.data)
     return Summary(len(frame), float(weight.sum()), counts, numeric, ranges, sparse, frame.named)
 
-# %% ../../nbs/source/03_terms/02_summaries.ipynb #2c466f9b
+# %% ../../nbs/source/03_terms/02_summaries.ipynb #eb82a73a
 _DATES = (
     "Column {name!r} holds dates or times, such as {shown}. Turn them into a number, such as an "
     "age or a year, or list the column in categorical= to give each date its own level."
 )
-_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?[-−]?(\d[\d.,'’\s]*|[.,]\d+)(e[-+]?\d+)?\s?[%$€£]?[-)]?")
-_DAY = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|\d\d?[- ]?[a-z]{3}[- ]?(\d\d){1,2}"
+_DIGITS = r"\d+(,\d\d)*([.,'’\s]\d{3})*([.,]\d*)?|[.,]\d+"
+_NUMBER = re.compile(rf"[-+−(]?[$€£¥]?\s?[-−]?({_DIGITS})(e[-+]?\d+)?\s?[%$€£]?[-)]?")
+_D, _M, _Y = r"(0?[1-9]|[12]\d|3[01])", r"(0?[1-9]|1[0-2])", r"(1[6-9]|2\d|99)\d\d"
+_MONTHS = (
+    "jan|ene|feb|f[eé]v|m[aä]r|mrt|a[pbv]r|ma[yig]|mei|ju[nl]|aug|ago|sep|o[ck]t|nov|d[eéi][cz]"
 )
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_SPELT = rf"({_MONTH} \d\d?(st|nd|rd|th)?|\d\d?(st|nd|rd|th|\.)? {_MONTH}),? \d{{4}}"
-_DATE = re.compile(rf"({_DAY}|{_SPELT})(,?[ t]\d\d?:\d\d.*)?")
+_FIGURES = rf"{_Y}[-/.]{_M}[-/.]{_D}|({_D}[-/.]{_M}|{_M}[-/.]{_D})[-/.]({_Y}|\d\d)"
+_FIGURES += rf"|\d\d[-/.]{_M}[-/.]{_D}|{_D}[- ]?({_MONTHS})[- ]?({_Y}|\d\d)"
+_MONTH, _TH = rf"({_MONTHS})[a-z]*\.?", r"(st|nd|rd|th|\.)?"
+_SPELT = rf"({_MONTH} {_D}{_TH}|{_D}{_TH} {_MONTH}),? {_Y}"
+_DATE = re.compile(rf"({_FIGURES}|{_SPELT})(,?[ t]\d\d?:\d\d.*)?")
 _UNIT = re.compile(r"^(?:eur|usd|gbp|chf|cad|aud|r\$|kr\.?) ?|(?<=\d) ?[a-z][a-z/.]{0,5}[23]?$")
-_BLANKS = {
-    "",
-    "-",
-    "--",
-    ".",
-    "?",
-    "na",
-    "n/a",
-    "n.a.",
-    "nan",
-    "null",
-    "none",
-    "missing",
-    "unknown",
-}
+_BLANKS = {"", *"- -- . ? na n/a n.a. nan null none missing unknown".split()}
 
 # %% ../../nbs/source/03_terms/02_summaries.ipynb #d53e20c6
 def _measures(texts: list[str]) -> list[str]:

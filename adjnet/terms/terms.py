@@ -19,18 +19,10 @@ from scipy.sparse import csr_array, hstack, issparse
 
 from ..base.arrays import Array, Bools, Floats, Ints
 from ..base.threads import in_threads
-from adjnet.inputs.frames import (
-    Coded,
-    Frame,
-    Level,
-    as_levels,
-    as_numbers,
-    coded,
-    folded,
-    read_frame,
-    some,
-    suggestion,
-)
+from ..inputs.columns import Coded, as_numbers, coded
+from ..inputs.levels import Level, as_levels, positions
+from ..inputs.messages import folded, some, suggestion
+from ..inputs.tables import Frame, read_frame
 from .design import Encoded, Layout
 from .summaries import refuse_numbers
 
@@ -112,7 +104,7 @@ class Factor:
 
     @cached_property
     def position(self) -> dict[Level, int]:
-        return dict(zip(self.levels, range(self.size)))
+        return positions(self.levels)
 
     @property
     def labels(self) -> list[str]:
@@ -202,7 +194,8 @@ class Bands:
     def position(self) -> dict[Level, int]:
         "The slot of each level in `order`, and of None."
         bands = self.band(np.arange(len(self.order))).tolist()
-        return dict(zip(self.order, bands)) | ({None: self.count} if self.missing else {})
+        found = {level: bands[at] for level, at in positions(self.order).items()}
+        return found | ({None: self.count} if self.missing else {})
 
     def band(self, numbers: Array) -> Ints:
         "The band of each number. A float32 meets edges of its own precision."
