@@ -22,7 +22,7 @@ from .inputs.targets import RowArguments
 from .passes.sums import effects
 from .solvers.problem import Problem, review
 from .solvers.solver import L1, L2
-from .sources.training import Data
+from .sources.arguments import Data
 from .terms.design import Rules
 from .terms.terms import MISSING, Factor, Terms
 from .tuning.path import fit

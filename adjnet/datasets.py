@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.datasets import fetch_openml
 
 from .base.arrays import Floats, Ints
 
@@ -101,8 +102,6 @@ def _read(name: str, folder: str | PathLike[str] | None, columns: list[str]) -> 
     "The given columns of one of the two tables."
     table: pd.DataFrame
     if folder is None:
-        from sklearn.datasets import fetch_openml
-
         table = fetch_openml(data_id=_OPENML_IDS[name], as_frame=True).frame
     elif (path := Path(folder, f"{name}.parquet").expanduser()).exists():
         table = pd.read_parquet(path)

@@ -11,14 +11,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+lazy from statsmodels.datasets import randhie
 
 from .estimators.models import AdjNetCV
 
 # %% ../nbs/source/13_data/02_demo.ipynb #533867c8
 def rand_health() -> tuple[pd.DataFrame, pd.Series]:
     "The predictors of 20,190 person-years, and the visits to a doctor in each."
-    from statsmodels.datasets import randhie
-
     raw = randhie.load_pandas().data
     rate = np.expm1(raw["lncoins"]).round().astype(int).astype(str) + "% coinsurance"
     health = np.select(

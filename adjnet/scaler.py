@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+lazy from statsmodels.regression.linear_model import WLS
 
 from .base.arrays import Floats, Ints
 from .base.threads import serial_blas
@@ -66,13 +67,11 @@ class Regressions:
             )
         mean = -(weight @ z) / rest
         sd = np.sqrt(np.maximum((self.z_variance - weight @ z**2) / rest - mean**2, 0))
-        stand_ins = [0, 0], [mean - sd, mean + sd], [rest / 2] * 2, [prior_rest / 2] * 2
+        stand_ins = np.array([[0, 0], [mean - sd, mean + sd], [rest / 2] * 2, [prior_rest / 2] * 2])
         return tuple(map(np.append, (values, z, weight, prior), stand_ins))
 
     def on(self, rows: Ints, values: Floats) -> tuple[float, float, float, float]:
         "A column's unit, its variance, R², and the standard error of its slope. NaN if constant."
-        from statsmodels.regression.linear_model import WLS
-
         x, z, weight, prior = self.pooled(rows, values)
         low, high = x.min(), x.max()
         if low == high:
@@ -113,6 +112,34 @@ def _nonzeros(block: Any) -> Iterator[tuple[Ints, Floats]]:
 def _times(block: Any, factors: Floats) -> Any:
     return block.multiply(factors).tocsr() if issparse(block) else block * factors
 
+# %% ../nbs/paper/06_scaling.ipynb #1d0d4a98
+def _regress(family: Family, target: Target, block: Any) -> Floats:
+    "What `Regressions.on` gives for each column, over the rows that have weight."
+    weight, total = target.weight.sum(keepdims=True), target.total.sum(keepdims=True)
+    first_guess(family, weight, total, np.zeros(1))  # refuses a target with no null model
+    rows = np.flatnonzero(target.weight)
+    if len(rows) < 3:
+        raise ValueError(f"A standard error needs 3 rows with weight; X has {len(rows)} sample(s).")
+    shift = None if target.offset is None else target.offset[rows]
+    regressions = Regressions(family, Target(target.weight[rows], target.total[rows], shift))
+    columns = _nonzeros(block if len(rows) == block.shape[0] else block[rows])
+    with serial_blas():
+        return np.array([regressions.on(*column) for column in columns]).T
+
+
+def _read(X: Any, family: Family, *arguments: Any) -> tuple[Frame, Any, Target]:
+    frame = read_frame(X)
+    block, beside = _numbers(frame), RowArguments(frame)
+    target = read_target(beside, family, *arguments)
+    for name in beside.taken:
+        raise ValueError(f"SEScaler scales all of X. Drop {name!r} from it and pass its values.")
+    return frame, block, target
+
+
+def _check_width(name: str, shape: tuple[int, ...], scale: Floats) -> None:
+    wanted = f"one entry for each of the {len(scale)} columns"
+    check(shape[-1:] == scale.shape, f"{name}.shape", shape, wanted)
+
 # %% ../nbs/paper/06_scaling.ipynb #c8c04452
 class SEScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Scale each numeric column by the standard error of its slope in a regression on it alone.
@@ -134,26 +161,9 @@ class SEScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
     ) -> Self:
         "Fit the one-column regressions. `exposure` and `offset` mean what they do for `AdjNet`."
         check_choice("literal", self.literal, (True, False))
-        family, frame = get_family(self.family, self.power), read_frame(X)
-        block, beside = _numbers(frame), RowArguments(frame)
-        target = read_target(beside, family, y, sample_weight, exposure, offset)
-        for name in beside.taken:
-            raise ValueError(
-                f"SEScaler scales all of X. Drop {name!r} from it and pass its values."
-            )
-        weight, total = target.weight.sum(keepdims=True), target.total.sum(keepdims=True)
-        first_guess(family, weight, total, np.zeros(1))  # refuses a target with no null model
-        rows = np.flatnonzero(target.weight)
-        if len(rows) < 3:
-            raise ValueError(
-                f"A standard error needs 3 rows with weight; X has {len(rows)} sample(s)."
-            )
-        shift = None if target.offset is None else target.offset[rows]
-        regressions = Regressions(family, Target(target.weight[rows], target.total[rows], shift))
-        columns = _nonzeros(block if len(rows) == len(frame) else block[rows])
-        with serial_blas():
-            unit, variance, r_squared, se = np.array([regressions.on(*c) for c in columns]).T
-
+        family = get_family(self.family, self.power)
+        frame, block, target = _read(X, family, y, sample_weight, exposure, offset)
+        unit, variance, r_squared, se = _regress(family, target, block)
         validate_data(self, native(frame), skip_check_array=True)
         varies = ~np.isnan(unit)
         self.unit_ = np.where(varies & (not self.literal), unit, 1.0)
@@ -165,8 +175,7 @@ class SEScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
     def transform(self, X: Any) -> Any:
         "The scaled columns."
         check_is_fitted(self)
-        frame = read_frame(X)
-        validate_data(self, native(frame), reset=False, skip_check_array=True)
+        validate_data(self, native(frame := read_frame(X)), reset=False, skip_check_array=True)
         return _times(_numbers(frame), 1 / self.scale_)
 
     def inverse_transform(self, X: Any) -> Any:
@@ -175,18 +184,14 @@ class SEScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         frame = read_frame(X)
         if frame.named and hasattr(self, "feature_names_in_"):
             validate_data(self, native(frame), reset=False, skip_check_array=True)
-        self._check_width("X", frame.data.shape)
+        _check_width("X", frame.data.shape, self.scale_)
         return _times(_numbers(frame), self.scale_)
 
     def original_coef(self, coef: Any) -> Any:
         "Coefficients of the scaled columns, restated for the original ones. The intercept stays."
         check_is_fitted(self)
-        self._check_width("coef", np.shape(coef))
+        _check_width("coef", np.shape(coef), self.scale_)
         return np.divide(coef, self.scale_)
-
-    def _check_width(self, name: str, shape: tuple[int, ...]) -> None:
-        wanted = f"one entry for each of the {len(self.scale_)} columns"
-        check(shape[-1:] == self.scale_.shape, f"{name}.shape", shape, wanted)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

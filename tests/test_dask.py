@@ -188,7 +188,7 @@ def test_what_cannot_work_is_refused_by_name(monkeypatch):
     with pytest.raises(ValueError, match="no rows"):
         quick().fit(lazy[lazy["claims"] < 0], "claims")
     with pytest.raises(ValueError, match="more folds than there are groups"):
-        quick(cv=7).fit(lazy, "claims", groups=lazy["body"])
+        quick(cv=7).fit(lazy, "claims", groups="body")
     monkeypatch.setattr(dask_training, "MOST_LEVELS", 1000)
     with pytest.raises(ValueError, match="'value' has over 1,000 levels"):
         quick(categorical=["value"]).fit(lazy, "claims")

@@ -84,7 +84,7 @@ def test_openml_gives_the_same_frame_as_a_folder(folder, monkeypatch):
     quoted = POLICIES.assign(VehGas="'" + POLICIES["VehGas"] + "'")
     served = {41214: quoted.astype({"IDpol": float, "Area": "category"}), 41215: CLAIMS}
     monkeypatch.setattr(
-        "sklearn.datasets.fetch_openml",
+        "adjnet.datasets.fetch_openml",
         lambda data_id, as_frame: SimpleNamespace(frame=served[data_id]),
     )
     pd.testing.assert_frame_equal(load_fremtpl2(), load_fremtpl2(folder))

@@ -10,7 +10,8 @@ from adjnet.passes.sums import as_matrix
 from adjnet.solvers import problem
 from adjnet.solvers.nests import find_nests
 from adjnet.solvers.solver import newton
-from adjnet.sources.training import Data, prepare
+from adjnet.sources.arguments import Data
+from adjnet.sources.training import prepare
 
 
 def assert_converges(X, y, family, ratio):

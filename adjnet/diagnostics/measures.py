@@ -21,7 +21,7 @@ from ..inputs.levels import as_levels
 from ..inputs.settings import check, is_count, is_list, is_number, read_settings
 from ..inputs.tables import Frame
 from ..inputs.targets import Target
-from ..sources.training import Data
+from ..sources.arguments import Data
 from ..terms.learning import learn_bands, learn_factor
 from ..terms.summaries import Counts
 from ..terms.terms import Bands, Factor

@@ -18,7 +18,7 @@ from ..glm.families import Family, get_family
 from ..inputs.columns import weight_by
 from ..inputs.tables import Frame, read_frame
 from ..inputs.targets import RowArguments, Target, read_target
-from ..sources.training import Data
+from ..sources.arguments import Data
 
 # %% ../../nbs/source/10_diagnostics/01_outcomes.ipynb #23d461da
 @dataclass(frozen=True, eq=False)

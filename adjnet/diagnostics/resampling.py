@@ -38,7 +38,7 @@ from adjnet.results.rating import (
 )
 from ..solvers.accuracy import FOR_PATH
 from ..solvers.problem import Problem
-from ..sources.training import Data
+from ..sources.arguments import Data
 from ..terms.design import Rules
 from ..terms.learning import make_rules
 from ..terms.summaries import summarize

@@ -25,7 +25,7 @@ from ..inputs.messages import some, suggestion
 from ..inputs.settings import check, is_list
 from ..inputs.tables import Frame
 from ..inputs.targets import null_mean, outcomes
-from ..sources.training import Data
+from ..sources.arguments import Data
 from ..terms.learning import MOST_CELLS, coarsened, cuts
 from ..terms.terms import Bands, Interaction, Numbers
 

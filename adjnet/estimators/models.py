@@ -7,6 +7,7 @@ __all__ = ['base_level', 'Model', 'AdjNet', 'AdjNetCV']
 
 # %% ../../nbs/source/09_estimators/02_models.ipynb #991e11e2
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from os import PathLike
 from typing import Any, Self, cast
@@ -27,11 +28,13 @@ from ..inputs.tables import Frame, is_dask, read_frame
 from ..inputs.targets import RowArguments, Target, deviance_explained, read_offset, read_target
 from ..passes.sums import effects
 from ..solvers.problem import LevelSums, Problem, review
-from ..sources.training import Data, prepare
+from ..sources.arguments import Data
+from ..sources.training import prepare
 from ..terms.learning import heaviest, settle_bases
 from ..terms.terms import Factor, Terms
 from ..tuning.path import fit, trace
 from ..tuning.selection import cross_validate
+lazy from ..sources.dask_scoring import predict_partitions, score_partitions
 
 # %% ../../nbs/source/09_estimators/02_models.ipynb #47dc0c07
 _SHARED = """
@@ -121,7 +124,7 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         has_exposure, has_offset = data.exposure is not None, data.offset is not None
         sums = review(problem, coef)
-        named = self.base if isinstance(self.base, Mapping) else ()
+        named = self.base.keys() if isinstance(self.base, Mapping | pd.Series) else ()
         terms = settle_bases(terms, coef, sums.weight, {*map(terms.name_of, named)})
         return self._keep(terms, problem.family, coef, scale, sums, has_exposure, has_offset)
 
@@ -161,6 +164,13 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         check_choice("unseen", self.unseen, ("error", "base"))
         return read_frame(X)
 
+    def _for_workers(self, offset: Any) -> tuple[Self, Any]:
+        def columns(header: Frame) -> Any:
+            self.terms_.read(self._read(header, offset), type(self).__name__)
+            return self.terms_.columns if self.terms_.named else None
+
+        return copy(self._fitted()).set_params(n_jobs=1), columns
+
     def _mean(self, beside: RowArguments, offset: Floats | None) -> Floats:
         frame = self.terms_.read(beside.frame, type(self).__name__)
         eta = self.terms_.eta(frame, self.slot_effects_, self.unseen, thread_count(self.n_jobs))
@@ -175,9 +185,9 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Floats:
         "The mean of each row: a rate per unit of exposure or, given `exposure`, a total."
         if is_dask(X):
-            from adjnet.sources.dask_scoring import predict_partitions
-
-            return cast(Floats, predict_partitions(self, X, exposure=exposure, offset=offset))
+            model, columns = self._for_workers(offset)
+            given = {"exposure": exposure, "offset": offset}
+            return cast(Floats, predict_partitions(model.predict, columns, X, **given))
         beside = RowArguments(self._read(X, offset))
         mean = self._mean(beside, read_offset(beside, self.family_, offset))
         return (
@@ -196,9 +206,8 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         "The share of deviance explained, against the best intercept and offset for these rows."
         given = {"y": y, "sample_weight": sample_weight, "exposure": exposure, "offset": offset}
         if is_dask(X):
-            from adjnet.sources.dask_scoring import score_partitions
-
-            return score_partitions(self, X, **given)
+            model, columns = self._for_workers(offset)
+            return score_partitions(self.family_, model._target_and_mean, columns, X, **given)
         return deviance_explained(self.family_, *self._target_and_mean(X, **given))
 
     def _target_and_mean(

@@ -64,15 +64,21 @@ class RowArguments:
                 f"by label with {what}.loc[{other}.index], or by position with {what}.to_numpy()."
             )
 
-    def numbers(self, values: Any, what: str, signed: bool = True) -> Floats:
-        "Finite numbers, one for each row. A single number serves for all rows."
+    def floats(self, values: Any, what: str) -> Floats:
+        "Numbers, one for each row. A single number serves for all rows."
         if isinstance(values, int | float | np.number) and what != "y":
             values = np.full(len(self.frame), values)
-        numbers = np.asarray(as_numbers(self.column(values, what), what), float)
+        return np.asarray(as_numbers(self.column(values, what), what), float)
+
+    def numbers(self, values: Any, what: str, signed: bool = True, weight: Any = None) -> Floats:
+        "Finite numbers. In a row whose `weight` is 0, one that is not finite is read as 0."
+        numbers = self.floats(values, what)
         low, high = numbers.min(initial=0), numbers.max(initial=0)
         if not -LARGEST < low <= high < LARGEST:
+            if weight is not None:
+                numbers = np.where(np.isfinite(numbers) | (weight > 0), numbers, 0.0)
             refuse_unusable(self.frame, numbers, what, "Drop those rows, or fill them in.")
-        if low < 0 and not signed:
+        if not (signed or low >= 0):
             self.frame.refuse(numbers < 0, f"{what} is negative", "It must be 0 or more.")
         self.read[what] = numbers
         return numbers
@@ -125,33 +131,34 @@ def read_target(
     "The checked target of the rows of `beside.frame`."
     if y is None:
         raise ValueError("This model requires y to be passed, but the target y is None.")
-    frame = beside.frame
-    total = y = beside.numbers(y, "y")
-    counted: Any = True
-    weight, most = None, np.ones(1)
+    frame, y = beside.frame, beside.floats(y, "y")
+    weights, most = None, np.ones(1)
     if sample_weight is not None:
-        weight = beside.numbers(sample_weight, "sample_weight", signed=False)
-        counted, total = weight > 0, weight * y
+        weights = beside.numbers(sample_weight, "sample_weight", signed=False)
+    weight = weights
     if exposure is not None:
-        most = beside.numbers(exposure, "exposure", signed=False)
-        weight = most if weight is None else weight * most
-        if not most.all():
-            cure = "Drop those rows, or give them their exposure."
-            frame.refuse((most == 0) & (total != 0), "exposure is 0 but y is not", cure)
-            counted = weight > 0
+        most = beside.numbers(exposure, "exposure", signed=False, weight=weights)
+        weight = most if weights is None else weights * most
+    y = beside.numbers(y, "y", weight=weight)
+    total = y if weights is None else weights * y
+    if not most.all():
+        cure = "Drop those rows, or give them their exposure."
+        frame.refuse((most == 0) & (total != 0), "exposure is 0 but y is not", cure)
+    weight = np.ones(len(y)) if weight is None else weight
     if family.code != GAUSSIAN:
         allowed = (y >= 0) & (y <= most) if family.code == BINOMIAL else family.allows(y)
         if not allowed.all():
-            _refuse_range(frame, family, y, counted & ~allowed, exposure is not None)
-    weight = np.ones(len(y)) if weight is None else weight
-    return Target(weight, total, read_offset(beside, family, offset))
+            _refuse_range(frame, family, y, (weight > 0) & ~allowed, exposure is not None)
+    return Target(weight, total, read_offset(beside, family, offset, weight))
 
-
-def read_offset(beside: RowArguments, family: Family, offset: Any) -> Floats | None:
+# %% ../../nbs/source/02_inputs/05_targets.ipynb #13eeb478
+def read_offset(
+    beside: RowArguments, family: Family, offset: Any, weight: Any = None
+) -> Floats | None:
     "The offset. Under a log link, one above 50 is an amount and not its logarithm."
     if offset is None:
         return None
-    numbers = beside.numbers(offset, "offset")
+    numbers = beside.numbers(offset, "offset", weight=weight)
     if family.log_link and (top := numbers.max(initial=0)) > 50:
         cure = (
             "It is added to the log of the mean: pass the logarithm of a premium, not the premium."

@@ -17,6 +17,7 @@ import pandas as pd
 import adjnet
 from ..base.arrays import Floats
 from ..estimators.models import AdjNet, AdjNetCV, Model
+from ..inputs.settings import plain_parameters
 from .files import Location, encode, encode_chance, laid_out, write_whole
 from ..terms.terms import Bands, Factor, Interaction, Line, Numbers, Side, Term
 
@@ -76,7 +77,8 @@ def _parameters(model: Model, estimator: type[Model]) -> dict[str, Any]:
         return encode(dict(value) if isinstance(value, pd.Series) and name in by_column else value)
 
     by_column = "penalty_factor", "bounds", "monotone"
-    return {name: written(name, getattr(model, name)) for name in signature(estimator).parameters}
+    given = {name: getattr(model, name) for name in signature(estimator).parameters}
+    return {name: written(name, value) for name, value in plain_parameters(given).items()}
 
 
 def _paths(model: Model) -> Floats | None:
