@@ -80,24 +80,30 @@ def _from_objects(array: Any, what: str) -> Column:
         return np.asarray(numbers.astype(np.int64)[codes])
     return np.asarray(np.append(numbers, np.nan)[codes])
 
-# %% ../../nbs/source/02_inputs/03_columns.ipynb #2a2ca1da
+# %% ../../nbs/source/02_inputs/03_columns.ipynb #c6b92284
 def _polars_codes(series: nw.Series[Any]) -> Coded:
     def physical(categories: nw.Series[Any]) -> Ints:
-        return np.asarray(categories.to_native().to_physical().cast(int).fill_null(-1))
+        codes = nw.from_native(categories.to_native().to_physical(), series_only=True)
+        return np.asarray(codes.cast(nw.Int32).fill_null(-1) if codes.null_count() else codes)
 
     if isinstance(series.dtype, nw.Enum):
         values = np.array(series.dtype.categories, object)
         return Coded(_narrow(physical(series), len(values)), values, "listed")
-    distinct = series.unique().drop_nulls().sort()
-    if series.dtype == nw.String:
+    kind: Kind = "text" if series.dtype == nw.String else "categories"
+    if len(series) < 500:  # quicker than Polars' own calls
+        return Coded(*pd.factorize(np.array(series.to_list(), object), sort=True), kind)
+    distinct = series.unique().drop_nulls()
+    if kind == "text":
         codes = physical(series.cast(nw.Enum(distinct.to_list())))
-        return Coded(_narrow(codes, len(distinct)), distinct.to_numpy(), "text")
-    used = physical(distinct)  # a Categorical shares its codes with other columns
-    position = _narrow(np.full(used.max(initial=0) + 2, -1), len(used))
+        return Coded(_narrow(codes, len(distinct)), distinct.to_numpy(), kind)
+    used = physical(
+        distinct := distinct.sort()
+    )  # a Categorical shares its codes with other columns
+    position = _narrow(np.full(int(used.max(initial=0)) + 2, -1), len(used))
     position[used] = np.arange(len(used))
-    return Coded(position.take(physical(series)), distinct.to_numpy(), "categories")
+    return Coded(position.take(physical(series)), distinct.to_numpy(), kind)
 
-
+# %% ../../nbs/source/02_inputs/03_columns.ipynb #2a2ca1da
 def _from_narwhals(series: nw.Series[Any], what: str) -> Column:
     dtype, is_arrow = series.dtype, series.implementation.is_pyarrow()
     if dtype.is_nested():
@@ -106,7 +112,7 @@ def _from_narwhals(series: nw.Series[Any], what: str) -> Column:
         numbers = series.to_numpy()
         if dtype.is_float() or not (series.null_count() and (np.abs(numbers) >= EXACT).any()):
             return read_column(numbers, what)
-    if dtype.is_numeric() or (dtype == nw.String and len(series) < 500):
+    if dtype.is_numeric():
         return _from_objects(np.fromiter(series.to_list(), object), what)
     if is_arrow:
         try:

@@ -40,14 +40,21 @@ def _plain(data: Any) -> Bools:
     if isinstance(data, pd.DataFrame):
         dtypes = data.dtypes.tolist()
         return np.array([isinstance(d, np.dtype) and d.kind in "iuf" for d in dtypes], bool)
-    return np.array([type(dtype) in _PLAIN for dtype in data.schema.dtypes()], bool)
+    table = data.to_native()  # narwhals is asked about one column of each type
+    types = table.schema.types if data.implementation.is_pyarrow() else [*map(type, table.dtypes)]
+    examples = dict(zip(types, data.columns)).items()
+    plain = {kind: type(data.get_column(name).dtype) in _PLAIN for kind, name in examples}
+    return np.array([*map(plain.get, types)], bool)
 
 
 _PLAIN = {nw.Float32, nw.Float64, nw.Int8, nw.Int16, nw.Int32, nw.Int64}
 _PLAIN |= {nw.UInt8, nw.UInt16, nw.UInt32, nw.UInt64}
 
 
-def _series(data: Any, at: int) -> Any:
+def _series(frame: Frame, name: str) -> Any:
+    data, at = frame.data, frame.position[name]
+    if frame.named and isinstance(data, nw.DataFrame):
+        return data.get_column(name)
     if isinstance(data, pd.DataFrame):
         return data[data.columns[at]]
     return data[:, [at]].toarray()[:, 0] if issparse(data) else data[:, at]
@@ -80,8 +87,7 @@ class Frame:
 
     def column(self, name: str) -> Column:
         if name not in self.read:
-            values = _series(self.data, self.position[name])
-            self.read[name] = read_column(values, f"Column {name!r}")
+            self.read[name] = read_column(_series(self, name), f"Column {name!r}")
         return self.read[name]
 
     def numeric(self, name: str) -> Array:
@@ -173,7 +179,7 @@ def read_frame(X: Any) -> Frame:
         X = pd.DataFrame([X] if is_one_row else X)
     if isinstance(X, pd.DataFrame):
         return _named(X, X.columns.tolist())
-    if not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X):
+    if nw.dependencies.is_polars_dataframe(X) or nw.dependencies.is_pyarrow_table(X):
         return _named(X, getattr(X, "column_names", None) or X.columns)
     array = _as_array(X)
     if array.ndim == 0:
