@@ -20,8 +20,8 @@ from .inputs.settings import check, is_number
 from .inputs.tables import read_frame
 from .inputs.targets import RowArguments
 from .passes.sums import effects
-from .solvers.problem import Problem, review
-from .solvers.solver import L1, L2
+from .solvers.level_sums import review
+from .solvers.problem import Problem
 from .sources.arguments import Data
 from .terms.design import Rules
 from .terms.terms import MISSING, Factor, Terms
@@ -122,13 +122,14 @@ def compare_bases(
     terms, auto, scale = _fully_coded(model, data, column)
     factor = _factor(terms, column)
     slots = terms.slots(factor)
-    bases = [slot for slot in range(slots.start, slots.stop) if auto.prior.mean[0, slot] > 0]
+    bases = [slot for slot in range(slots.start, slots.stop) if auto.moments.mean[0, slot] > 0]
     if len(bases) > MOST_BASES:
         raise ValueError(
             f"Column {factor.name!r} has {len(bases):,} levels, and compare_bases takes up to "
             f"{MOST_BASES}. Group its levels, or rely on base='auto', which is the best of them."
         )
 
+    _, lam = fit(auto, model.lam, float(model.l1_ratio), scale)
     coefs, scores, predictions = [], [], np.empty((len(bases) + 1, len(frame)))
     shift = 0.0 if offset is None else RowArguments(frame).numbers(offset, "offset")
     for base, means in zip([*bases, None], predictions):
@@ -136,10 +137,10 @@ def compare_bases(
         if base is not None:
             rules = with_base(auto.rules, slots, base)
             problem = Problem(auto.rows, rules, auto.family, tol=auto.tol)
-        [coef] = fit(problem, float(model.lam), float(model.l1_ratio), scale)
-        [rates] = model.lam * problem.rates(model.l1_ratio, scale)[:, [L1, L2]]
+        [coef], lam = fit(problem, lam, float(model.l1_ratio), scale)
+        [weights] = problem.penalty_weights(model.l1_ratio, scale)
         deviance = review(problem, coef).deviance
-        penalty = rates[0] @ np.abs(coef) + rates[1] @ coef**2 / 2
+        penalty = lam * problem.penalty.value(coef, weights, problem.layout.groups)
         scores.append([deviance, penalty, deviance / 2 + penalty])
         means[:] = auto.family.mean(terms.eta(frame, effects(terms.layout, coef)) + shift)
         coefs.append(np.where(np.arange(len(coef)) == base, np.nan, coef))

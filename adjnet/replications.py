@@ -16,9 +16,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .base.arrays import Bools, Floats, Ints
 from .glm.scaling import Moments, adjusted_scale, standard_errors
-from .solvers import solver
-from .solvers.newton import NOTHING_HELD
-from .solvers.problem import Quadratics
+from .solvers.active_set import GRADIENT, workspace
+from .solvers.expansion import Quadratics
+from .solvers.gram import NOTHING_HELD, solve_paths
 from .tuning.path import grid
 from .tuning.relaxing import GAMMAS
 
@@ -117,12 +117,12 @@ class Batch:
         reach[:, 0] = np.inf
         ridge = scale**2 * (1 - l1_ratio) / sd[:, None]
         rates = np.stack([scale * l1_ratio, ridge, -reach, reach], 1)
-        work = solver.workspace(self.loss.hessian, np.zeros((fits, size)))
-        work.vectors[:, solver.GRADIENT] = self.loss.gradient
+        work = workspace(self.loss.hessian, np.zeros((fits, size)))
+        work.vectors[:, GRADIENT] = self.loss.gradient
         lams = lams + np.zeros((fits, 1))
         coefs = np.empty((*lams.shape, size))
         settings = held, self.x.mean, self.factors, sd * 1e-10
-        if not solver.solve_paths(work, np.arange(fits), rates, lams, *settings, coefs):
+        if not solve_paths(work, np.arange(fits), rates, lams, *settings, coefs):
             warnings.warn("Some replications did not converge.", ConvergenceWarning, stacklevel=2)
         return coefs
 

@@ -17,7 +17,8 @@ lazy from statsmodels.regression.linear_model import WLS
 
 from .base.arrays import Floats, Ints
 from .base.threads import serial_blas
-from .glm.families import BINOMIAL, GAUSSIAN, Family, get_family
+from .glm.families import Family
+from .glm.registry import get_family
 from .glm.scaling import adjusted_scale, standard_errors, units
 from .inputs.settings import check, check_choice
 from .inputs.tables import Frame, native, read_frame
@@ -29,19 +30,15 @@ from adjnet.inputs.targets import (
     read_target,
     refuse_unusable,
 )
-from .solvers.problem import first_guess
+from .solvers.expansion import first_guess
 
 # %% ../nbs/paper/06_scaling.ipynb #d4ca9421
 def working_response(family: Family, target: Target) -> tuple[Floats, Floats]:
     "The working residuals of the null model, centred, and working weights that sum to 1."
     y = target.total / target.weight
     mu = null_mean(family, y, target.weight, target.offset)
-    slope = spread = np.ones(len(y))  # dμ/dη, and the variance function
-    if family.code == BINOMIAL:
-        slope = spread = mu * (1 - mu)
-    elif family.code != GAUSSIAN:
-        slope, spread = mu, mu**family.power
-    weight, residual = target.weight * slope**2 / spread, (y - mu) / slope
+    _, slope = family.link.with_derivative(family.link(mu))  # dμ/dη
+    weight, residual = target.weight * slope**2 / family.variance(mu), (y - mu) / slope
     if np.ptp(y - mu) <= 1e-14 * np.abs(y).max():  # nothing is left but rounding
         residual = np.zeros(len(y))
     return residual - np.average(residual, weights=weight), weight / weight.sum()

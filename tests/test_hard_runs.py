@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_info
 import adjnet
 from adjnet import AdjNet, AdjNetCV
 from adjnet.base.progress import Progress
-from adjnet.solvers.solver import newton
+from adjnet.solvers import newton
 from adjnet.tuning import path, selection
 
 rng = np.random.default_rng(0)
@@ -97,13 +97,13 @@ def test_fits_of_every_kind_at_once():
 def test_a_kernel_runs_where_no_cache_can_be_written(tmp_path):
     package = tmp_path / "adjnet"
     shutil.copytree(Path(adjnet.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
-    (blocked := package / "__pycache__").touch()  # a file in a folder's place stops even root
+    (blocked := package / "passes/__pycache__").touch()  # this stops even root
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     code = (
-        "import numpy as np; from adjnet import design, sums;"
-        "chain = design.Layout((2,), links=np.array([[2, 1]]));"
+        "import numpy as np; from adjnet.passes import sums;"
+        "chain = sums.Layout((2,), parents=np.array([[2, 1]]));"
         "print(sums.__file__, sums.effects(chain, np.ones(3)))"
     )
     command = [sys.executable, "-c", code]
     printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | homes, text=True)
-    assert printed.strip() == f"{package / 'sums.py'} [1. 1. 2.]"
+    assert printed.strip() == f"{package / 'passes/sums.py'} [1. 1. 2.]"

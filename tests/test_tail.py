@@ -1,4 +1,4 @@
-"""Fits in which the slots outside the core are far from independent."""
+"""Fits in which the slots outside the dense block are far from independent."""
 
 import numpy as np
 import pandas as pd
@@ -7,9 +7,8 @@ from oracle import Objective, draw_target, dummy_columns
 
 from adjnet import AdjNet, AdjNetCV
 from adjnet.passes.sums import as_matrix
-from adjnet.solvers import problem
+from adjnet.solvers import newton, strategy
 from adjnet.solvers.nests import find_nests
-from adjnet.solvers.solver import newton
 from adjnet.sources.arguments import Data
 from adjnet.sources.training import prepare
 
@@ -28,7 +27,7 @@ def assert_converges(X, y, family, ratio):
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
 @pytest.mark.parametrize(("rows", "columns", "core"), [(500, 390, 150), (300, 200, 60)])
 def test_more_correlated_columns_than_the_core_holds(family, rows, columns, core, monkeypatch):
-    monkeypatch.setattr(problem, "HESSIAN_BYTES", 8 * core**2)
+    monkeypatch.setattr(strategy, "HESSIAN_BYTES", 8 * core**2)
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(rows, columns)) + rng.normal(size=(rows, 1))).add_prefix("x")
     y = draw_target(family, X["x0"].to_numpy() - X["x1"].to_numpy(), rng)
@@ -38,7 +37,7 @@ def test_more_correlated_columns_than_the_core_holds(family, rows, columns, core
 @pytest.mark.parametrize(("strays", "passes"), [(0, 400), (0.01, 5000)])
 def test_postcodes_within_districts(strays, passes, monkeypatch):
     monkeypatch.setattr(newton, "MOST_PASSES", passes)
-    monkeypatch.setattr(problem, "HESSIAN_BYTES", 8 * 50**2)
+    monkeypatch.setattr(strategy, "HESSIAN_BYTES", 8 * 50**2)
     rng = np.random.default_rng(0)
     code = rng.integers(1000, size=4000)
     district = code // 4 + (rng.random(4000) < strays)
@@ -58,7 +57,7 @@ def test_anchoring_nests_lowers_the_penalty_and_moves_no_prediction(settings):
     X = X.assign(other=rng.integers(5, size=900)).astype("category")
     model = AdjNetCV(cv=3, **settings)
     _, fits = prepare(vars(model), Data(X, 1e9 + rng.normal(size=900), rng.uniform(0, 2, 900)))
-    rates = fits.rates(model.l1_ratio, fits.penalty_scale("adjusted"))
+    rates = fits.penalty_weights(model.l1_ratio, fits.penalty_scale("adjusted"))
     before = rng.uniform(0, 1, fits.movable.shape) * fits.movable
     after, found = before.copy(), list(find_nests(fits, rates))
     for nests in found:

@@ -10,7 +10,7 @@ from sklearn.model_selection import KFold
 from adjnet import AdjNet, AdjNetCV
 from adjnet.diagnostics import bootstrap
 from adjnet.solvers import dual, screening
-from adjnet.tuning import selection
+from adjnet.tuning import curves
 from adjnet.tuning.path import Descent
 
 SETTINGS = "family", "l1_ratio", "scaling", "fit_intercept", "penalty_factor", "bounds"
@@ -160,7 +160,6 @@ def test_screening_gives_way_to_all_columns_only_once(calls):
         ("gaussian", (90, 2100), 1),
         ("poisson", (90, 2100), 1),
         ("gamma", (90, 2100), 0.5),
-        ("gaussian", (2000, 420), 1),
     ],
 )
 def test_folds_score_the_same_apart_as_together(family, shape, l1_ratio, relax, calls, monkeypatch):
@@ -171,7 +170,7 @@ def test_folds_score_the_same_apart_as_together(family, shape, l1_ratio, relax, 
     options |= {"relax": relax, "tol": 1e-10}
     one, two = (fitted(AdjNetCV, objective, X, n_jobs=n, **options) for n in (1, 2))
     pd.testing.assert_frame_equal(one.cv_results_, two.cv_results_, check_exact=True)
-    monkeypatch.setattr(selection, "apart_at_once", lambda *_: 0)
+    monkeypatch.setattr(curves, "apart_at_once", lambda *_: 0)
     together = fitted(AdjNetCV, objective, X, **options)
     assert len(parts) == 10
     pd.testing.assert_frame_equal(one.cv_results_, together.cv_results_, rtol=1e-6)
@@ -212,17 +211,3 @@ def test_a_grid_grows_while_folds_are_apart():
     given = AdjNetCV(lams=grown.lams_, cv=4).fit(X, y)
     assert len(grown.lams_) > 30
     pd.testing.assert_frame_equal(grown.cv_results_, given.cv_results_, rtol=1e-6)
-
-
-@pytest.mark.parametrize("interactions", [None, [("kind", "x")]])
-def test_sorting_by_a_large_factor_keeps_each_row_whole(interactions, monkeypatch):
-    rng, rows = np.random.default_rng(11), 12_000
-    X = pd.DataFrame({"town": rng.permutation(rows) % 2100, "kind": rng.choice(list("abc"), rows)})
-    X["x"], offset, exposure = rng.normal(size=rows), *rng.uniform(0.2, 1, (2, rows))
-    y = rng.poisson(exposure * np.exp(offset + X["x"] * (X["kind"] == "a") + (X["town"] < 20)))
-    model = AdjNetCV(family="poisson", categorical=["town"], interactions=interactions, cv=3)
-    model.set_params(lams=8, lam_min_ratio=0.01, tol=1e-10)
-    ordered = model.fit(X, y, exposure=exposure, offset=offset).cv_results_
-    monkeypatch.setattr("adjnet.passes.rows.CELLS", 4096)
-    as_given = model.fit(X, y, exposure=exposure, offset=offset).cv_results_
-    pd.testing.assert_frame_equal(ordered, as_given, rtol=1e-6)

@@ -14,7 +14,8 @@ import pandas as pd
 from ..base.arrays import Floats, Ints
 from .outcomes import Rated, equal_bins, ranks, require_model
 from ..estimators.models import Model
-from ..glm.families import Family, get_family
+from ..glm.families import Family
+from ..glm.registry import get_family
 from ..inputs import targets
 from ..inputs.columns import Coded, Column, coded, weight_by
 from ..inputs.levels import as_levels

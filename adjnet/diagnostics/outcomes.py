@@ -14,7 +14,8 @@ import pandas as pd
 
 from ..base.arrays import Floats, Ints
 from ..estimators.models import Model
-from ..glm.families import Family, get_family
+from ..glm.families import Family
+from ..glm.registry import get_family
 from ..inputs.columns import weight_by
 from ..inputs.tables import Frame, read_frame
 from ..inputs.targets import RowArguments, Target, read_target

@@ -59,14 +59,14 @@ def penalty(model: Any) -> tuple[float, float, float]:
     "λ, `l1_ratio` and the blend γ, as given or as chosen."
     if isinstance(model, AdjNetCV):
         return model.lam_, model.l1_ratio_, model.gamma_
-    return float(model.lam), float(model.l1_ratio), 1.0
+    return model.lam_, float(model.l1_ratio), 1.0
 
 
 def refitted(model: Model, rows: Rows, rules: Rules, counts: Floats) -> Floats:
     "The coefficients (sample × slot) at the model's λ and penalty scales."
     lam, l1_ratio, gamma = penalty(model)
     problem = Problem(rows, rules, model.family_, Folds(counts, 0 * counts), model.tol)
-    rates = problem.rates(l1_ratio, np.tile(model.penalty_scale_, (len(counts), 1)))
+    rates = problem.penalty_weights(l1_ratio, np.tile(model.penalty_scale_, (len(counts), 1)))
     start = np.where(problem.movable, model.slot_coef_, problem.rest)
     return settled(problem, rates, start, lam, gamma, FOR_PATH)
 

@@ -19,7 +19,6 @@ from ..base.arrays import Floats, Ints
 from ..base.threads import in_threads, thread_count
 from .outcomes import Rated, require_model
 from ..estimators.models import Model
-from ..glm.families import BINOMIAL
 from ..inputs.columns import weight_by
 from ..inputs.messages import some, suggestion
 from ..inputs.settings import check, is_list
@@ -191,10 +190,8 @@ def suggest_interactions(
     names, family = _chosen(model, columns), model.family_
     found = Rated.of([model], Data(X, y, sample_weight, exposure, offset))
     weight, [mu] = found.target.weight, found.rates
-    tilt = mu ** (1 - family.power) if family.log_link else 1.0  # dμ/dη, over the variance
-    rise = mu if family.log_link else mu * (1 - mu) if family.code == BINOMIAL else 1.0
-    residual = (found.target.total - weight * mu) * tilt
-    rows = np.array([residual, weight * tilt * rise, residual**2])
+    _, slope, _, information = family.derivatives(family.link(mu), weight, found.target.total)
+    rows = np.array([-slope, information, slope**2])
 
     sides = _candidates(model, model.terms_.read(found.beside.frame), names, weight)
     pairs = [pair for pair in combinations(sides, 2) if _can_add(model, *pair)]

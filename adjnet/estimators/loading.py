@@ -18,11 +18,11 @@ import pandas as pd
 from ..base.arrays import Floats
 from . import Path
 from .models import AdjNet, AdjNetCV, Model
-from ..glm.families import get_family
+from ..glm.registry import get_family
 from ..inputs.levels import Level
 from ..results.files import Location, decode
 from ..results.storage import FORMAT, SUMS, VERSION, checksum, has_steps
-from ..solvers.problem import LevelSums
+from ..solvers.level_sums import LevelSums
 from ..terms.terms import Bands, Factor, Interaction, Line, Numbers, Side, Terms
 
 # %% ../../nbs/source/09_estimators/09_loading.ipynb #6dbab2fc

@@ -27,7 +27,8 @@ from ..inputs.settings import check, check_choice, is_count, is_list, is_number
 from ..inputs.tables import Frame, is_dask, read_frame
 from ..inputs.targets import RowArguments, Target, deviance_explained, read_offset, read_target
 from ..passes.sums import effects
-from ..solvers.problem import LevelSums, Problem, review
+from ..solvers.level_sums import LevelSums, review
+from ..solvers.problem import Problem
 from ..sources.arguments import Data
 from ..sources.training import prepare
 from ..terms.learning import heaviest, settle_bases
@@ -290,12 +291,13 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 class AdjNet(Model):
     __doc__ = f"""A lasso, ridge or elastic-net GLM at one strength of penalty.
 
-- `lam`: λ, the strength of the penalty. 0 gives the ordinary GLM.
+- `lam`: λ, the strength of the penalty. 0 gives the ordinary GLM. By default it is a
+  hundredth of the least λ at which the lasso keeps nothing, and `lam_` says what that was.
   `AdjNetCV` chooses it for you.{_SHARED}"""
 
     def __init__(
         self,
-        lam: float = 0.01,
+        lam: float | None = None,
         *,
         family: str = "gaussian",
         power: float = 1.5,
@@ -322,7 +324,9 @@ class AdjNet(Model):
     def _prepare(self, data: Data, lams: Any, kept: Any = 1) -> tuple[Terms, Problem, Floats]:
         check(is_number(self.l1_ratio, 0, 1), "l1_ratio", self.l1_ratio, _L1_RATIO)
         check_choice("scaling", self.scaling, SCALINGS)
-        terms, problem = prepare(vars(self) | {"lams": kept}, data, bool(np.any(lams)))
+        terms, problem = prepare(
+            vars(self) | {"lams": kept}, data, lams is None or bool(np.any(lams))
+        )
         return terms, problem, problem.penalty_scale(self.scaling)
 
     def fit(
@@ -340,11 +344,13 @@ class AdjNet(Model):
         column of `X`, which is then not a predictor. With `exposure`, `y` is a total and the model
         is of its rate. `offset` is added to the linear predictor.
         """
-        check(is_number(self.lam), "lam", self.lam, "a finite number, 0 or more")
+        check(
+            self.lam is None or is_number(self.lam), "lam", self.lam, "a finite number, 0 or more"
+        )
         data = Data(X, y, sample_weight, exposure, offset)
         terms, problem, scale = self._prepare(data, self.lam)
-        coef = fit(problem, float(self.lam), float(self.l1_ratio), scale)
-        self.lam_, self.l1_ratio_ = float(self.lam), float(self.l1_ratio)
+        coef, lam = fit(problem, self.lam, float(self.l1_ratio), scale)
+        self.lam_, self.l1_ratio_ = lam, float(self.l1_ratio)
         self.scaling_ = str(self.scaling)
         return self._finish(terms, problem, data, coef[0], scale[0])
 

@@ -27,6 +27,9 @@ class Moments:
     def __getitem__(self, index: Any) -> Moments:
         return Moments(self.mean[index], self.variance[index])
 
+    def take(self, slots: Any, axis: int) -> Moments:
+        return Moments(self.mean.take(slots, axis), self.variance.take(slots, axis))
+
     @classmethod
     def of(cls, sums: Floats, squares: Floats) -> Moments:
         "From Σwx and Σwx². The intercept's slot holds Σw."

@@ -56,9 +56,8 @@ def deal(rows: int, count: int, rng: np.random.Generator, wanted: slice = slice(
 # %% ../../nbs/source/02_inputs/08_folds.ipynb #3b87378d
 def events(family: Family, target: Target) -> list[Bools]:
     "For each end of the family's range that targets may lie on, the rows that do not."
-    if family.name in ("gaussian", "gamma"):
-        return []
-    return [target.total > 0] + [target.total < target.weight] * (family.name == "binomial")
+    ends = [end for end in (family.lowest, family.highest) if np.isfinite(end)]
+    return [target.total != end * target.weight for end in ends if family.reaches_ends]
 
 
 def is_rare(found: int, units: int, count: int) -> bool:

@@ -6,7 +6,7 @@
 __all__ = ['LARGEST', 'OverParts', 'RowArguments', 'refuse_unusable', 'Target', 'read_target', 'read_offset', 'Outcomes',
            'null_model', 'null_mean', 'outcomes', 'share_explained', 'deviance_explained']
 
-# %% ../../nbs/source/02_inputs/05_targets.ipynb #e09bcb3c
+# %% ../../nbs/source/02_inputs/05_targets.ipynb #ae6642a3
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,12 +16,12 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
-from scipy.optimize import brentq
 from sklearn.exceptions import DataConversionWarning
 lazy import pyarrow as pa
 
 from ..base.arrays import Floats
-from ..glm.families import BINOMIAL, GAMMA, GAUSSIAN, Family
+from ..glm.families import Family
+from ..glm.links import best_intercept
 from .columns import Column, as_numbers, read_column
 from .tables import Frame, is_dask
 
@@ -145,10 +145,10 @@ def read_target(
         cure = "Drop those rows, or give them their exposure."
         frame.refuse((most == 0) & (total != 0), "exposure is 0 but y is not", cure)
     weight = np.ones(len(y)) if weight is None else weight
-    if family.code != GAUSSIAN:
-        allowed = (y >= 0) & (y <= most) if family.code == BINOMIAL else family.allows(y)
-        if not allowed.all():
-            _refuse_range(frame, family, y, (weight > 0) & ~allowed, exposure is not None)
+    if not (allowed := family.allows(y, most)).all():
+        bad, cure = (weight > 0) & ~allowed, family.range_cure(exposure is not None)
+        fault = f"y is out of range (such as {y[bad.argmax()]:g})"
+        frame.refuse(bad, fault, f"The {family.name} family needs y to be {cure}")
     return Target(weight, total, read_offset(beside, family, offset, weight))
 
 # %% ../../nbs/source/02_inputs/05_targets.ipynb #13eeb478
@@ -159,25 +159,14 @@ def read_offset(
     if offset is None:
         return None
     numbers = beside.numbers(offset, "offset", weight=weight)
-    if family.log_link and (top := numbers.max(initial=0)) > 50:
+    if family.link.scales_mean and (top := numbers.max(initial=0)) > 50:
         cure = (
             "It is added to the log of the mean: pass the logarithm of a premium, not the premium."
         )
         beside.frame.refuse(numbers > 50, f"offset is too large (up to {top:g})", cure)
     return numbers
 
-# %% ../../nbs/source/02_inputs/05_targets.ipynb #077d78d5
-def _refuse_range(frame: Frame, family: Family, y: Floats, bad: Any, exposed: bool) -> None:
-    cure = "0 or more. Drop or correct those rows."
-    if family.code == GAMMA:
-        cure = "above 0. Drop those rows, or use family='tweedie', which allows zeros."
-    elif family.code == BINOMIAL:
-        cure = "from 0 to 1. For counts of successes, give the trials as exposure."
-        cure = "from 0 to the exposure, which is the number of trials." if exposed else cure
-    fault = f"y is out of range (such as {y[bad.argmax()]:g})"
-    frame.refuse(bad, fault, f"The {family.name} family needs y to be {cure}")
-
-# %% ../../nbs/source/02_inputs/05_targets.ipynb #bc4022a9
+# %% ../../nbs/source/02_inputs/05_targets.ipynb #01e2a68c
 class Outcomes(NamedTuple):
     "Some rows' targets, per unit of exposure."
 
@@ -200,25 +189,19 @@ def null_model(family: Family, over: OverParts) -> Callable[[Outcomes], Floats]:
 
     weights, totals, offsets, lows, highs = over(first_look).T
     mean, centre = totals.sum() / weights.sum(), offsets.sum() / weights.sum()
-    if lows.min() == highs.max() or (family.code == BINOMIAL and not 0 < mean < 1):
+    if lows.min() == highs.max() or not family.lowest < mean < family.highest:
         return lambda rows: np.full(len(rows.y), mean)
 
-    def means(rows: Outcomes, intercept: float = 0.0) -> Floats:
-        return family.mean(rows.offset - centre + intercept)
+    def sums(rows: Outcomes, intercept: Floats) -> list[Any]:
+        found = family.derivatives(rows.offset + intercept, rows.weight, rows.weight * rows.y)
+        return [found.slope.sum(), found.information.sum()]
 
-    def tilted(rows: Outcomes) -> list[Any]:
-        weight = rows.weight * means(rows) ** (1 - family.power)
-        return [weight @ rows.y, weight @ means(rows)]
-
-    def excess(intercept: float) -> Any:
-        return over(lambda rows: rows.weight @ (means(rows, intercept) - rows.y)).sum()
-
-    if family.log_link:
-        level = np.divide(*over(tilted).sum(0))
-        return lambda rows: level * means(rows)
-    low, high = family.link(np.array(mean)) + centre - [highs.max() + 1, lows.min() - 1]
-    intercept = mean if family.code == GAUSSIAN else brentq(excess, low, high)
-    return lambda rows: means(rows, intercept)
+    best = family.link(np.array([mean])) - centre
+    if not family.quadratic:
+        best = best_intercept(
+            family.link, lambda b: over(lambda r: sums(r, b)).sum(0)[:, None], best
+        )
+    return lambda rows: family.mean(rows.offset + best)
 
 # %% ../../nbs/source/02_inputs/05_targets.ipynb #fa86194c
 def _one_part(rows: Outcomes) -> OverParts:
@@ -236,7 +219,7 @@ def outcomes(family: Family, target: Target, mu: Floats) -> tuple[Outcomes, floa
     rows = np.flatnonzero(target.weight)
     weight, offset = target.weight[rows], None if target.offset is None else target.offset[rows]
     y = target.total[rows] / weight
-    y = np.minimum(y, 1.0) if family.code == BINOMIAL else y
+    y = np.minimum(y, family.highest)
     return Outcomes(y, weight, offset), float(weight @ family.deviance(y, mu[rows]))
 
 

@@ -8,7 +8,6 @@ __all__ = ['Job', 'effects', 'to_coefficients', 'queries', 'sums_by_fit', 'held_
 
 # %% ../../nbs/source/04_passes/05_sums.ipynb #4ff0149d
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -16,7 +15,7 @@ import numpy as np
 from ..base.arrays import Floats, Ints, frozen
 from ..base.threads import batches, in_threads
 from ..glm.families import Family
-from .kernels import follow_links
+from .kernels import add_parents
 from .planes import recipe
 from adjnet.passes.rows import (
     NO_SPARSE,
@@ -31,28 +30,28 @@ from adjnet.passes.rows import (
 )
 from ..terms.design import Layout
 
-# %% ../../nbs/source/04_passes/05_sums.ipynb #37030a8b
+# %% ../../nbs/source/04_passes/05_sums.ipynb #bb44763c
 def effects(layout: Layout, coef: Floats) -> Floats:
     "Each level's effect, from coefficients whose last axis runs over slots."
     table = np.array(coef.reshape(-1, layout.size).T, np.float64, order="C")
-    if len(layout.links):
-        follow_links(_links(layout), table, False)
+    if len(layout.parents):
+        add_parents(_pairs(layout), table, False)
     return table.T.reshape(coef.shape)
 
 
 def to_coefficients(layout: Layout, sums: Floats) -> Floats:
     "Sums over each coefficient's column, from sums by level. The last axis runs over slots."
-    if not len(layout.links):
+    if not len(layout.parents):
         return sums
     table = np.array(sums.reshape(-1, layout.size).T, order="C")
-    follow_links(_links(layout), table, True)
+    add_parents(_pairs(layout), table, True)
     return table.T.reshape(sums.shape)
 
 
-def _links(layout: Layout) -> Ints:
-    return cast(Ints, frozen(layout.links, np.int64))
+def _pairs(layout: Layout) -> Ints:
+    return cast(Ints, frozen(layout.parents, np.int64))
 
-
+# %% ../../nbs/source/04_passes/05_sums.ipynb #8668eb20
 def queries(
     layout: Layout,
     family: Family,
@@ -63,7 +62,7 @@ def queries(
     **options: Any,  # see `Query`
 ) -> list[Query]:
     "A batch of fits, twelve to a sweep."
-    size, links, starts = layout.size, _links(layout), layout.starts
+    size, pairs = layout.size, _pairs(layout)
 
     def query(batch: slice) -> Query:
         count = len(coef[batch])
@@ -74,30 +73,30 @@ def queries(
         shares[0, :, :count], shares[1, :, :count] = train[batch].T, test[batch].T
         used = np.zeros(size, bool)
         used[slots] = coef[batch].any(0)
-        if len(links):
-            follow_links(links, table, False)
-            used[links[:, 0]] = True
-        dense = used[starts[-3] : starts[-2]].nonzero()[0]
+        if len(pairs):
+            add_parents(pairs, table, False)
+            used[pairs[:, 0]] = True
+        dense = used[layout.dense].nonzero()[0]
         return Query(family, table, shares[0], shares[1], dense, **options)
 
     return [query(slice(first, first + 12)) for first in range(0, len(coef), 12)]
 
-
+# %% ../../nbs/source/04_passes/05_sums.ipynb #a5fbeb17
 def sums_by_fit(
     rows: Rows,
     family: Family,
     coef: Floats,
     train: Floats,
     test: Floats,
-    linked: bool = True,
+    by_coefficient: bool = True,  # or else by level
     **options: Any,  # see `queries`
 ) -> Sums:
     "Sweep a batch of fits: losses (3 × fit) and tables (table × fit × slot, lying lane by lane)."
-    links, asked = _links(rows.layout), queries(rows.layout, family, coef, train, test, **options)
+    pairs, asked = _pairs(rows.layout), queries(rows.layout, family, coef, train, test, **options)
     found = rows.total(lane_sums, [(query,) for query in asked])
     losses, tables = found[0] if len(found) == 1 else (np.concatenate(a, -1) for a in zip(*found))
-    for table in tables if linked and len(links) else ():
-        follow_links(links, table, True)
+    for table in tables if by_coefficient and len(pairs) else ():
+        add_parents(pairs, table, True)
     return losses[:, : len(coef)], tables[:, :, : len(coef)].transpose(0, 2, 1)
 
 
@@ -118,19 +117,19 @@ def held_out_by_fit(rows: Rows, family: Family, coefs: Floats, test: Floats) -> 
 
 # %% ../../nbs/source/04_passes/05_sums.ipynb #9637074c
 def stand_ins(layout: Layout, slots: Ints) -> tuple[Ints, Ints, Ints]:
-    "For the Hessian of `slots`: the levels to sum by, each slot's place among them, their links."
-    links, starts, kept = layout.links, layout.starts, np.zeros(layout.size, bool)
+    "For the Hessian of `slots`: the levels to sum by, each slot's place among them, their parents."
+    pairs, kept = layout.parents, np.zeros(layout.size, bool)
     kept[slots], owner = True, np.arange(layout.size)
-    if len(links) and len(slots) < layout.size:
-        apart = np.bincount(links[:, 0], None, layout.size) > 1
-        apart[starts[-3] : starts[-2]] = True
+    if len(pairs) and len(slots) < layout.size:
+        apart = np.bincount(pairs[:, 0], None, layout.size) > 1
+        apart[layout.dense] = True
         kept |= apart & (effects(layout, kept.astype(float)) > 0)
-        children, parents = links[~(kept | apart)[links[:, 0]]].T
+        children, parents = pairs[~(kept | apart)[pairs[:, 0]]].T
         owner[children] = parents
-        for _ in range(len(links).bit_length()):
+        for _ in range(len(pairs).bit_length()):
             owner = owner[owner]
     position = np.where(kept, kept.cumsum() - 1, -1).astype(np.int32)[owner]
-    inside = position[links[kept[links[:, 0]]]]
+    inside = position[pairs[kept[pairs[:, 0]]]]
     return kept.nonzero()[0], position, frozen(inside[inside[:, 1] >= 0], np.int64)
 
 
@@ -153,17 +152,17 @@ def expansions(rows: Rows, family: Family, jobs: Sequence[Job]) -> Floats:
 
     def finish(at: int) -> None:
         job, some = halves[at]
-        _, position, links = places[job]
-        for _side in range(2 if len(layout.links) else 0):  # rows, then columns
+        _, position, pairs = places[job]
+        for _side in range(2 if len(layout.parents) else 0):  # rows, then columns
             for half in some:
-                follow_links(links, half, True)
+                add_parents(pairs, half, True)
             some = some[:, np.append(position[jobs[job][1]], -1)].transpose(0, 2, 1).copy()
         np.add(some, some.transpose(0, 2, 1), out=wholes[ends[at] - len(some) : ends[at]])
 
     list(in_threads(finish, range(len(halves)), rows.threads if size > 200 else 1))
     return wholes
 
-# %% ../../nbs/source/04_passes/05_sums.ipynb #4242542d
+# %% ../../nbs/source/04_passes/05_sums.ipynb #cf157c6a
 def as_matrix(rows: Rows) -> tuple[Floats, Block]:
     "Each coefficient's column (slot × row), and one block that has the rest of the rows' data."
     layout, x, first = rows.layout, np.zeros((rows.layout.size, rows.count)), 0
@@ -171,14 +170,12 @@ def as_matrix(rows: Rows) -> tuple[Floats, Block]:
         count, (begins, where, values) = len(block.weight), block.sparse
         part, first = x[:, first : first + count], first + count
         slots = np.zeros((len(layout.levels), count), np.int64)
-        for plane, term, multiplier, start in recipe(layout.levels).lines:
-            slots[term] += start + multiplier * block.planes[plane].astype(np.int64)
+        for plane, (term, multiplier, start) in zip(block.planes, recipe(layout.levels)):
+            slots[term] += start + multiplier * plane.astype(np.int64)
         part[0] = part[slots, np.arange(count)] = 1
-        part[layout.starts[-3] : layout.starts[-2]] = block.dense
+        part[layout.dense] = block.dense
         part[where, np.arange(len(begins) - 1).repeat(np.diff(begins))] = values
-    follow_links(_links(layout), x, True)
-    bare = [
-        replace(b, layout=Layout(), planes=b.planes[:0], dense=b.dense[:0], sparse=NO_SPARSE)
-        for b in rows.blocks
-    ]
-    return x, Block.end_to_end(bare)
+    add_parents(_pairs(layout), x, True)
+    names, none = ("weight", "total", "offset", "group"), np.empty((0, rows.count))
+    by_row = (np.concatenate([getattr(block, name) for block in rows.blocks]) for name in names)
+    return x, Block(Layout(), none.astype(np.uint8), none, NO_SPARSE, *by_row)

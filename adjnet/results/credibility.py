@@ -26,7 +26,7 @@ def credibility(model: Model) -> Floats:
         if isinstance(term, Bands):  # the steps up to the median become steps down from it
             own[: term.median] = -own[1 : term.median + 1]
         coded = isinstance(term, Factor | Bands) or isinstance(term, Interaction) and not term.lines
-        if coded and model.family_.log_link:
+        if coded and model.family_.link.scales_mean:
             own[:] = -np.expm1(-own)
     slope, curvature = to_coefficients(terms.layout, np.array([sums.slope, sums.information]))
     whole = kept * curvature - slope

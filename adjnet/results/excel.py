@@ -20,7 +20,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import quote_sheetname
 
 from ..estimators.models import Model
-from ..glm.families import BINOMIAL, GAUSSIAN, Family
+from ..glm.families import Family
 from ..inputs.levels import Level
 from .files import Location, write_whole
 from .overview import base_label, extent, facts, title
@@ -143,7 +143,7 @@ def _colours(family: Family, name: str, values: Any) -> dict[str, Any]:
     if name != effect_name(family):
         return {}
     with np.errstate(divide="ignore"):
-        reach = np.abs(values if family.code == GAUSSIAN else np.log(values)).max()
+        reach = np.abs(values if family.link.shifts_mean else np.log(values)).max()
     rule: dict[str, Any] = {"type": "3_color_scale"}
     stops = as_shown(family, np.array([-reach, 0, reach])).tolist()
     for end, value, colour in zip(("min", "mid", "max"), stops, ("#8DB8E0", "#FFFFFF", "#F0A58A")):
@@ -153,15 +153,15 @@ def _colours(family: Family, name: str, values: Any) -> dict[str, Any]:
 
 def _recipe(model: Model) -> list[str]:
     "How to rate a policy, in words."
-    code, offset = model.family_.code, model.has_offset_
-    if code == GAUSSIAN:
+    link, offset = model.family_.link, model.has_offset_
+    if link.shifts_mean:
         first = (
             "Prediction = base value + the policy's coefficient on each sheet"
             + " + offset" * offset
         )
         return [first, "A coefficient per unit is multiplied by the policy's number of units."]
     first = "Rate = base rate × the policy's relativity"
-    first = "Odds = base odds × the policy's odds ratio" if code == BINOMIAL else first
+    first = "Odds = base odds × the policy's odds ratio" if not link.scales_mean else first
     last = "A figure per unit is raised to the power of the policy's number of units."
     return [f"{first} on each sheet" + " × exp(offset)" * offset, last]
 
@@ -170,7 +170,7 @@ def _summary_sheet(
     book: _Book, sheet: Any, model: Model, base: Block, groups: dict[str, list[Block]]
 ) -> None:
     family = model.family_
-    name = {GAUSSIAN: "Base value", BINOMIAL: "Base odds"}.get(family.code, "Base rate")
+    name = family.link.base_name
     book.text(sheet, 0, 0, title(model), bold=True, font_size=14)
     book.text(sheet, 2, 0, name, bold=True)
     rate = as_shown(family, base.cells[3]).item()

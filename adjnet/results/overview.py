@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..estimators.models import AdjNetCV, Model
-from ..glm.families import BINOMIAL, GAUSSIAN, Family
+from ..glm.families import Family
 from ..inputs.levels import Level, as_level
 from .rating import Block, as_shown, effect_name
 from ..terms.terms import Bands, as_text
@@ -49,7 +49,7 @@ def _lam(model: Model) -> str:
 
 def _base(model: Model, eta: float) -> tuple[str, str]:
     family = model.family_
-    name = {GAUSSIAN: "Base value", BINOMIAL: "Base probability"}.get(family.code, "Base rate")
+    name = f"Base {family.link.mean_name}"
     with np.errstate(over="ignore"):
         mean = short(float(family.mean(np.array(eta))))
     return name, mean + (" at an offset of 0" if model.has_offset_ else "")
@@ -60,7 +60,7 @@ def facts(model: Model, base: Block) -> list[tuple[str, str]]:
     sums, (weight, observed, fitted, eta, _) = model.level_sums_, base.cells[:, 0].tolist()
     explained = 1 - sums.deviance / sums.null_deviance if sums.null_deviance else 0.0
     centred = (
-        model.family_.code == GAUSSIAN and abs(observed) <= 1e-6 * weight * sums.null_deviance**0.5
+        model.family_.link.shifts_mean and abs(observed) <= 1e-6 * weight * sums.null_deviance**0.5
     )
     ratio = "none: the actual total is 0" if centred or not observed else f"{fitted / observed:.4f}"
     if fitted != sums.fitted[0]:
@@ -91,7 +91,7 @@ def _range(family: Family, block: Block) -> str:
     ends = as_shown(family, np.array([effects.min(), effects.max()]))
     digits = 6 if block.per_unit else 3  # a slope may be small and yet matter
     shown = [
-        short(end) if family.code == GAUSSIAN or not 0.01 < end < 100 else f"{end:.{digits}f}"
+        short(end) if family.link.shifts_mean or not 0.01 < end < 100 else f"{end:.{digits}f}"
         for end in ends
     ]
     return " to ".join(dict.fromkeys(shown)) + " per unit" * block.per_unit

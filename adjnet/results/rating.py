@@ -17,7 +17,7 @@ import pandas as pd
 
 from ..base.arrays import Floats, Ints
 from ..estimators.models import Model
-from ..glm.families import BINOMIAL, GAUSSIAN, Family
+from ..glm.families import Family
 from ..inputs.levels import Level, as_level
 from ..inputs.messages import some, suggestion
 from ..inputs.settings import check, check_choice, is_number
@@ -89,7 +89,7 @@ def _origins(model: Model) -> Anchors:
             steepest = np.abs(effects[terms.slots(term)]).max()
             slopes[line.name] += steepest * (1 if other is line else abs(other.centre))
             centres[line.name] = line.centre
-    limit = np.inf if model.family_.code == GAUSSIAN else FARTHEST
+    limit = np.inf if model.family_.link.shifts_mean else FARTHEST
     return {
         name: round(centres[name], int(np.ceil(np.log10(slope)).clip(0, 15)))
         if slope * abs(centres[name]) > limit
@@ -170,14 +170,14 @@ def restated(terms: Terms, effects: Floats, anchors: Anchors) -> Floats:
         effects[terms.slots(pair)] = np.where(np.abs(grid) > rounding, grid, 0.0).T.ravel()
     return effects
 
-# %% ../../nbs/source/08_results/03_rating.ipynb #092b4342
+# %% ../../nbs/source/08_results/03_rating.ipynb #ed83b85b
 def balanced(family: Family, totals: Floats) -> tuple[float, Floats]:
     "The change in the base, and the new fitted totals, from weight, observed and fitted by slot."
     weight, observed, fitted = totals
-    if family.log_link:
+    if family.link.scales_mean:
         return float(np.log(observed[0] / fitted[0])), fitted * (observed[0] / fitted[0])
     shift = float((observed[0] - fitted[0]) / weight[0])
-    if family.code == GAUSSIAN:
+    if family.link.shifts_mean:
         return shift, fitted + shift * weight
     if abs(shift) > 1e-4:
         raise ValueError("A binomial model is balanced by its intercept. Use fit_intercept=True.")
@@ -214,13 +214,13 @@ class Block:
 
 
 def effect_name(family: Family) -> str:
-    return {GAUSSIAN: "coefficient", BINOMIAL: "odds_ratio"}.get(family.code, "relativity")
+    return family.link.effect
 
 
 def as_shown(family: Family, effects: Floats) -> Floats:
     "Effects as relativities or odds ratios, if the link has them."
     with np.errstate(over="ignore"):
-        return effects + 0.0 if family.code == GAUSSIAN else np.exp(effects)
+        return effects + 0.0 if family.link.shifts_mean else np.exp(effects)
 
 
 def as_table(family: Family, blocks: list[Block]) -> pd.DataFrame:

@@ -15,7 +15,8 @@ import numpy as np
 from pandas.api.types import infer_dtype
 
 from ..base.arrays import Array, Floats
-from ..glm.families import Family, get_family
+from ..glm.families import Family
+from ..glm.registry import get_family
 from ..inputs.columns import Coded, Column
 from ..inputs.levels import hashes, holds_numbers
 from ..inputs.settings import Settings, check, is_count, is_number
