@@ -36,7 +36,7 @@ def broken_links() -> Iterator[str]:
             url = urlsplit(str(tag.get("href", tag.get("src"))))
             target = (path.parent / unquote(url.path)).resolve() if url.path else path
             if url.scheme or url.netloc:
-                broken = tag.name != "a" and url.scheme != "data"
+                broken = not url.scheme or (tag.name != "a" and url.scheme != "data")
             elif url.fragment and target in anchors:
                 broken = unquote(url.fragment) not in anchors[target]
             else:

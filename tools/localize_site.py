@@ -11,6 +11,10 @@ WIDGET_SCRIPTS = re.compile(
 )
 # nbdev links any word in backticks to a function of that name, so `predict` would lead to a kernel.
 PLAIN_WORD = re.compile(r'<a href="[^"]*#([a-z]+)">(<code>\1</code>)</a>')
+# The site has no fixed address and no repository, so nbdev's links to them lack a host.
+# A method has no anchor, so its class stands in.
+SITE_LINK = re.compile(r'(<a href="|\]\()//([\w/]+\.html(?:#\w+)?)(?:\.\w+)?')
+SOURCE_LINK = re.compile(r'<a\s+href="[./]*/blob/[^>]*>source</a>')
 ARRAY = re.compile(r"numpy\.ndarray\[tuple\[[^]]*\], numpy\.dtype\[[\w.]+(?:\[[\w.]+\])?\]\]")
 MODULE = re.compile(r"\b(?:__main__|adjnet|collections|matplotlib|os|pandas|typing)\.(?:\w+\.)*")
 
@@ -34,23 +38,19 @@ def tidy_signatures(page: BeautifulSoup) -> None:
             cell.decompose()
 
 
-def flatten_sidebar(page: BeautifulSoup) -> None:
-    "Quarto wraps the pages that a pattern such as `source/0*` finds in one more section."
-    for section in page.select(".sidebar-section.depth2 > .sidebar-item-section"):
-        section.replace_with(*section.select(".sidebar-section > li.sidebar-item"))
-    for crumb in page.select(".breadcrumb-item:nth-child(3):not(:last-child)"):
-        crumb.decompose()
+def relink(text: str, depth: int) -> str:
+    "Make nbdev's links relative, for a page that is `depth` folders down."
+    return SITE_LINK.sub(rf"\1{'../' * depth}\2", SOURCE_LINK.sub("", text))
 
 
 if __name__ == "__main__":
-    config = get_config()
-    for path in config.doc_path.rglob("*.html"):
-        to_root = "../" * (len(path.relative_to(config.doc_path).parts) - 1)
-        text = WIDGET_SCRIPTS.sub("", path.read_text(encoding="utf-8"))
-        text = PLAIN_WORD.sub(r"\2", text)
-        # nbdev links names to the hosted site. A method has no anchor, so its class stands in.
-        hosted = rf'<a href="{re.escape(config.doc_url)}/([^"#]*(?:#\w+)?)(?:\.\w+)?"'
-        text = re.sub(hosted, rf'<a href="{to_root}\1"', text)
-        tidy_signatures(page := BeautifulSoup(text, "html.parser"))
-        flatten_sidebar(page)
-        path.write_text(str(page), encoding="utf-8")
+    site = get_config().doc_path
+    for path in [*site.rglob("*.html"), *site.rglob("*.html.md")]:
+        text = path.read_text(encoding="utf-8")
+        if path.suffix == ".html":
+            text = PLAIN_WORD.sub(r"\2", WIDGET_SCRIPTS.sub("", text))
+            tidy_signatures(page := BeautifulSoup(text, "html.parser"))
+            text = str(page)
+        path.write_text(relink(text, len(path.relative_to(site).parts) - 1), encoding="utf-8")
+    for name in "sitemap.xml", "robots.txt":  # they need an address
+        (site / name).unlink(missing_ok=True)
