@@ -24,7 +24,9 @@ from .solvers.level_sums import review
 from .solvers.problem import Problem
 from .sources.arguments import Data
 from .terms.design import Rules
-from .terms.terms import MISSING, Factor, Terms
+from .terms.factors import Factor
+from .terms.tables import MISSING, Unseen
+from .terms.terms import Terms
 from .tuning.path import fit
 
 # %% ../nbs/paper/03_bases.ipynb #96b903f6
@@ -56,26 +58,35 @@ def with_base(rules: Rules, slots: slice, base: int) -> Rules:
 
 # %% ../nbs/paper/03_bases.ipynb #94b0829e
 def _at_one_lam(model: Any) -> AdjNet:
-    "A copy of `model`, with the choices that cross-validation made, if any."
+    "A copy of `model`, as it was fitted if it has been, with the choices of cross-validation."
     if not isinstance(model, AdjNet | AdjNetCV):
         raise TypeError(f"compare_bases needs an AdjNet or AdjNetCV, not {type(model).__name__}.")
-    params: dict[str, Any] = {name: getattr(model, name, None) for name in AdjNet().get_params()}
-    if isinstance(model, AdjNetCV):
-        if getattr(model, "gamma_", None) != 1:
-            raise ValueError(
-                "compare_bases needs one λ and no relaxing. Fit this AdjNetCV first, "
-                "with relax=False, or pass AdjNet(lam=...)."
-            )
-        params |= {"lam": model.lam_, "l1_ratio": model.l1_ratio_, "scaling": model.scaling_}
-    check(is_number(params["lam"]), "lam", params["lam"], "a finite number, 0 or more")
+    fitted = getattr(model, "fitted_", None)
+    if isinstance(model, AdjNetCV) and not (fitted and fitted.tuning.gamma == 1):
+        raise ValueError(
+            "compare_bases needs one λ and no relaxing. Fit this AdjNetCV first, "
+            "with relax=False, or pass AdjNet(lam=...)."
+        )
+    given = {**fitted.parameters, **vars(fitted.tuning)} if fitted else vars(model)
+    params: dict[str, Any] = {name: given[name] for name in AdjNet().get_params()}
+    check(
+        params["lam"] is None or is_number(params["lam"]),
+        "lam",
+        params["lam"],
+        "a finite number, 0 or more",
+    )
     return AdjNet(**params)
 
 
+def _factors(terms: Terms) -> dict[str, Factor]:
+    return {term.name: term for term in terms.members if isinstance(term, Factor)}
+
+
 def _factor(terms: Terms, column: Any) -> Factor:
-    factors = {term.name: term for term in terms.factors if isinstance(term, Factor)}
+    factors = _factors(terms)
     name = _column_name(terms, column)
-    if name not in terms.columns:
-        hint = suggestion(name, terms.columns) or f" They are {some(terms.columns, 10)}."
+    if name not in terms.needed:
+        hint = suggestion(name, terms.needed) or f" They are {some(terms.needed, 10)}."
         raise ValueError(f"column={column!r} is not among the predictors.{hint}")
     if name not in factors:
         raise ValueError(
@@ -96,7 +107,7 @@ def _fully_coded(model: AdjNet, data: Data, column: Any) -> tuple[Terms, Problem
     if chosen == "auto":
         return terms, problem, scale
     if not isinstance(chosen, Mapping):
-        chosen = {t.name: t.levels[t.base] for t in terms.factors if isinstance(t, Factor)}
+        chosen = {t.name: t.levels[t.base] for t in _factors(terms).values()}
     model.base = {key: level for key, level in chosen.items() if _column_name(terms, key) != name}
     return model._prepare(data, model.lam)
 
@@ -132,6 +143,7 @@ def compare_bases(
     _, lam = fit(auto, model.lam, float(model.l1_ratio), scale)
     coefs, scores, predictions = [], [], np.empty((len(bases) + 1, len(frame)))
     shift = 0.0 if offset is None else RowArguments(frame).numbers(offset, "offset")
+    lenient = Unseen(excused=np.ones(len(frame), bool))  # only a row of no weight can be unseen
     for base, means in zip([*bases, None], predictions):
         problem = auto
         if base is not None:
@@ -142,9 +154,9 @@ def compare_bases(
         deviance = review(problem, coef).deviance
         penalty = lam * problem.penalty.value(coef, weights, problem.layout.groups)
         scores.append([deviance, penalty, deviance / 2 + penalty])
-        means[:] = auto.family.mean(terms.eta(frame, effects(terms.layout, coef)) + shift)
+        means[:] = auto.family.mean(terms.eta(frame, effects(terms.layout, coef), lenient) + shift)
         coefs.append(np.where(np.arange(len(coef)) == base, np.nan, coef))
-        coefs[-1][0] = terms.intercept(coef)
+        coefs[-1][0] = terms.as_shown(coef)[0]
 
     levels = [factor.levels[base - slots.start] for base in bases]
     index = pd.Index(

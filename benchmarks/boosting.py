@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import sklearn
-from adjnet.glm.registry import get_family
 from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
 import adjnet
 from adjnet.base.arrays import Floats, Ints
 from adjnet.diagnostics import suggest_interactions
+from adjnet.glm.registry import get_family
 
 RESULTS = Path(__file__).with_suffix(".json")
 FOLDS = 5

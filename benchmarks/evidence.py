@@ -15,13 +15,13 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from adjnet.glm.registry import get_family
 from scipy import io, sparse
 from sklearn.model_selection import PredefinedSplit
 from threadpoolctl import threadpool_limits
 
 from adjnet import AdjNetCV
 from adjnet.base.arrays import Floats
+from adjnet.glm.registry import get_family
 from adjnet.glm.scaling import SCALINGS
 from adjnet.solvers.problem import Problem
 from benchmarks import install

@@ -68,7 +68,7 @@ def multiplier(label, column, as_text=False):
     if label == "(missing)":
         return column.isna().to_numpy(float)
     if match := re.fullmatch(r"\(per unit(?: from (.+))?\)", str(label)):
-        return column.to_numpy(float) - float(match[1] or 0)
+        return np.nan_to_num(column.to_numpy(float) - float(match[1] or 0))
     if getattr(column.dtype, "ordered", False):
         ends = label.split("–")
         return ((column >= ends[0]) & (column <= ends[-1])).to_numpy(float)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from adjnet import AdjNet, AdjNetCV
+from adjnet import AdjNet, AdjNetCV, compare_bases, load
 from adjnet.datasets import motor_portfolio
 from adjnet.diagnostics import bootstrap, resampling
 
@@ -29,12 +29,12 @@ def test_samples_are_fits_to_reweighted_rows(monkeypatch, family, pairs):
     model.set_params(l1_ratio=1.0 if family == "gaussian" else 0.8)
     y = CLAIMS.clip(upper=1)
     model.fit(table, y)
-    data = resampling.Data(table, y, groups=group)
-    samples = resampling._samples(model, data, 3, 0, False)
+    found = resampling.Rated.of([model], resampling.Data(table, y))
+    samples = resampling._samples(model.fitted_, found, group, 3, 0, False)
     for sample, times in zip(samples, counts):
         single = AdjNet(**model.get_params()).fit(table, y, times[group])
-        assert np.allclose(sample[1:], single.slot_coef_[1:], atol=2e-3)
-        assert np.isclose(model.terms_.intercept(sample), single.intercept_, atol=2e-3)
+        assert np.allclose(sample[1:], single.fitted_.coef[1:], atol=2e-3)
+        assert np.isclose(model.terms_.as_shown(sample)[0], single.intercept_, atol=2e-3)
 
 
 def test_unpenalized_intervals_are_the_sandwich_ones():
@@ -84,3 +84,38 @@ def test_a_sample_with_no_finite_estimate_names_the_level():
     model = AdjNet(0, family="poisson").fit(table, claims)
     with pytest.raises(ValueError, match=r"area\[isle\].*in a bootstrap sample. Penalize it"):
         bootstrap(model, table, claims)
+
+
+def test_rows_are_the_rating_tables():
+    gaps = X.assign(bonus_malus=X["bonus_malus"].where(np.arange(len(X)) % 7 > 0))
+    pairs = [("driver_age", "fuel"), ("bonus_malus", "fuel")]
+    model = AdjNet(5e-4, family="poisson", ordinal=["driver_age"], interactions=pairs)
+    table = model.fit(gaps, CLAIMS, exposure=YEARS).rating_table()
+    found = bootstrap(model, gaps, CLAIMS, exposure=YEARS, samples=20)
+    shared = ["factor", "level", "weight", "coefficient", "relativity"]
+    pd.testing.assert_frame_equal(found[shared], table[shared])
+    ages = found[found["factor"] == "driver_age"]
+    assert 1 < len(ages) < 40 and (ages["upper"] == ages["lower"]).sum() == 1
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+def test_a_thin_level_has_a_wide_interval_or_none(l1_ratio):
+    shops = X[["fuel"]].assign(shop=np.array([*"aaabbbxx", *"xxyz" * 748]))
+    claims = np.random.default_rng(0).poisson(shops["shop"].map({"y": 0.1, "z": 0.6}).fillna(0.3))
+    model = AdjNet(0.005, family="poisson", l1_ratio=l1_ratio).fit(shops, claims)
+    found = bootstrap(model, shops, claims, samples=50).set_index("level")
+    width = (found["upper"] - found["lower"])[["a", "b"]]
+    assert width.isna().all() if l1_ratio else (width > 1).all()
+    assert found.loc["x", "lower"] == found.loc["x", "upper"] == 0
+    assert found.loc["y", "lower"] < found.loc["y", "coefficient"] < found.loc["y", "upper"]
+
+
+def test_later_parameters_do_not_reach_a_refit(tmp_path):
+    factors = {"body": 0.5}
+    model = AdjNet(1e-4, family="poisson", penalty_factor=factors).fit(X, CLAIMS)
+    before = bootstrap(model, X, CLAIMS, samples=5), compare_bases(model, X, CLAIMS, "body").scores
+    factors["body"] = 50
+    model.set_params(lam=1.0, l1_ratio=0, ordinal=["driver_age"]).save(tmp_path / "model.json")
+    for later in model, load(tmp_path / "model.json"):
+        assert later.lam == 1 and bootstrap(later, X, CLAIMS, samples=5).equals(before[0])
+        assert compare_bases(later, X, CLAIMS, "body").scores.equals(before[1])

@@ -163,7 +163,7 @@ def test_checks_look_at_the_whole_table():
             {"claims": lambda t: t.claims.mask(t.index == 4500, -1)},
             "partition 10: y .*row 4500",
         ),
-        ({"value": lambda t: t.value.mask(t.index == 7)}, "'value' is missing .* row 7"),
+        ({"value": lambda t: t.value.mask(t.index == 7, np.inf)}, "'value' is infinite .* row 7"),
         ({"id": lambda t: "P" + t.index.astype(str)}, "'id' looks like an identifier"),
         ({"value": lambda t: t.value.round(1).astype(str)}, "'value' holds numbers as text"),
     ],
@@ -230,7 +230,7 @@ def test_a_column_of_too_many_values_is_cut_from_a_bounded_summary():
     lazy = dd.from_pandas(table, 2)
     both(quick(ordinal={"value": [-1.2345, 0, 0.77]}), table, lazy)
     model = AdjNet(family="poisson", ordinal={"value": 10})
-    found, expected = (model.fit(t, "claims").terms_.factors[0].edges for t in (lazy, table))
+    found, expected = (model.fit(t, "claims").terms_.members[0].edges for t in (lazy, table))
     shares = np.searchsorted(np.sort(table["value"]), [found, expected]) / len(table)
     np.testing.assert_allclose(*shares, atol=1e-4)
 

@@ -168,7 +168,8 @@ def test_rows_without_exposure_or_weight_count_for_nothing():
     table = X.assign(garage=X["garage"].astype(str).where(kept, "odd"), still=np.where(kept, 3, 9))
     model = AdjNetCV(family="poisson", lams=10, ordinal={"value": 8}, tol=1e-9)
     expected = model.fit(table[kept], Y[kept], exposure=YEARS[kept]).predict(table[kept])
-    same(model.fit(table, Y, exposure=YEARS * kept).predict(table)[kept], expected)
+    same(model.fit(table, Y, exposure=YEARS * kept).predict(table[kept]), expected)
+    assert not model.predict(table, exposure=YEARS * kept)[~kept].any()
     assert model.coef_[-1] == 0
     amounts, some = Y * X["value"], Y > 0
     same(
@@ -193,8 +194,7 @@ MONEY = (X["value"] * 10).map("{:,.2f}".format)
 @pytest.mark.parametrize(
     ("column", "message"),
     [
-        (put(X["value"], 7, np.nan), "missing .* row 7"),
-        (put(X["value"], 7, np.nan).astype("Float64"), "missing .* row 7"),
+        (X["value"] * np.nan, "missing .* every row"),
         (put(X["value"], 7, -np.inf), "infinite .* row 7"),
         (put(X["value"], 7, 1e200), "beyond .* row 7"),
         (X["value"] * 1e-200, "units"),

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from plans import FAMILIES, PAIRS, design, fitted, look_up, portfolio, target
-from scipy.optimize import brentq
 from scipy.sparse import csr_array
 from sklearn.exceptions import NotFittedError
 
@@ -174,32 +173,31 @@ def test_awkward_labels():
     assert table["level"][1:].tolist() == ["0-5 to 6-10", "11-20", "(missing)", "a", None]
 
 
-@pytest.mark.parametrize("family", ["gaussian", "poisson", "gamma", "tweedie"])
-def test_credibility_blends_the_complement_with_the_indicated_rate(family):
-    model, X, y = fitted(family, 0.004, interactions=None, l1_ratio=0.5)
-    table, mean = model.rating_table(), model.predict(X)
-    coef, power = dict(zip(model.coef_names_, model.coef_)), FAMILIES.index(family)
-    power = [0, 1, 2, 1.5][power]
-
-    def share(members, effect):
-        def moved(by):
-            return mean[members] + by if family == "gaussian" else mean[members] * np.exp(by)
-
-        best = brentq(
-            lambda by: ((y[members] - moved(by)) * moved(by) ** (1 - power if power else 0)).sum(),
-            -5,
-            5,
-        )
-        return (moved(0) - moved(-effect)).sum() / (moved(best) - moved(-effect)).sum()
-
-    for level in "=1+1", "diesel", "petrol":
-        expected = share(X["fuel"] == level, coef[f"fuel[{level}]"])
-        assert rows(table, "fuel")["credibility"][level] == pytest.approx(expected, abs=1e-9)
-    ages = rows(table, "age")
-    edge = int(ages.index[0][1:]) + 1
-    expected = share(X["age"] < edge, -coef[f"age[>={edge}]"])
-    assert ages["credibility"].iloc[0] == pytest.approx(expected, abs=1e-5)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_credibility_is_finite_rises_with_volume_and_ignores_the_base(family):
+    model = fitted(family, 0.004, l1_ratio=0.5)[0]
+    table = model.rating_table()
+    assert table["credibility"][1:].between(0, 1).all()
     assert table["credibility"].equals(model.rating_table(REBASED)["credibility"])
+    fuel = rows(table, "fuel")["credibility"]
+    assert min(fuel["diesel"], fuel["petrol"]) >= max(fuel["=1+1"], fuel["(missing)"])
+    alone = rows(fitted(family, 0.002, interactions=None)[0].rating_table(), "fuel")
+    assert alone["credibility"][["diesel", "petrol"]].min() > 0.8
+
+
+def test_credibility_of_a_ridge_is_buhlmanns_blend():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"fleet": rng.choice(list("abcde"), 2000, p=[0.01, 0.04, 0.15, 0.3, 0.5])})
+    y = rng.normal(X["fleet"].map(dict(zip("abcde", [2, -1, 1, 0, 0.5]))))
+    model = AdjNet(0.05, l1_ratio=0, scaling="none", tol=1e-10).fit(X, y)
+    fleets = rows(model.rating_table(), "fleet")
+    z, own = fleets["credibility"], fleets["observed"] / fleets["weight"]
+    blend = z * own + (1 - z) * np.average(own, weights=z)
+    np.testing.assert_allclose(fleets["fitted"] / fleets["weight"], blend, rtol=1e-7)
+
+
+def test_a_factor_that_the_lasso_drops_has_no_credibility():
+    assert not fitted(lam=10)[0].rating_table()["credibility"][1:].any()
 
 
 @pytest.mark.parametrize("extra", [[], ["size"]])
@@ -216,7 +214,7 @@ def test_credibility_without_a_penalty_and_without_claims():
     X, eta = portfolio()
     X, y = X[["fuel", "size", "power"]], target("poisson", eta)
     shares = AdjNet(0, family="poisson", tol=1e-10).fit(X, y).rating_table()["credibility"]
-    assert shares.isna().sum() == 3 and np.allclose(shares.dropna(), 1)
+    assert shares.isna().sum() == 1 and np.allclose(shares.dropna(), 1)
     table = (
         AdjNet(0.01, family="poisson").fit(X, y * (X["fuel"] != "=1+1").to_numpy()).rating_table()
     )

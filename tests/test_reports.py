@@ -105,3 +105,12 @@ def test_what_excel_cannot_hold_is_refused(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="'note' has 2 rows"):
         model.to_excel(tmp_path / "plan.xlsx")
     assert not [*tmp_path.iterdir()]
+
+
+def test_an_infinite_relativity_is_text_and_no_formula(tmp_path):
+    X = pd.DataFrame({"share": np.arange(40) * 1e-5, "cap": [np.inf, 1.0] * 20})
+    model = AdjNet(0, family="gamma", categorical=["cap"]).fit(X, np.exp(np.arange(40) / 10))
+    model.to_excel(tmp_path / "plan.xlsx", {"share": 1})
+    book = openpyxl.load_workbook(tmp_path / "plan.xlsx")
+    assert book["share"]["F2"].value == book["Summary"]["B3"].value == "inf"
+    assert "f" not in {cell.data_type for sheet in book for row in sheet for cell in row}

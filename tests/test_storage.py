@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import re
 from datetime import date
 from functools import reduce
 from operator import getitem
@@ -103,10 +104,10 @@ def test_level_types_survive(path):
     model.save(path)
     again = adjnet.load(path)
     assert again.terms_ == model.terms_ and (again.predict(X) == model.predict(X)).all()
-    for before, after in zip(model.terms_.factors, again.terms_.factors):
+    for before, after in zip(model.terms_.members, again.terms_.members):
         assert [*map(type, before.position)] == [*map(type, after.position)]
-        assert before.labels == after.labels
-    assert again.terms_.factors[0].size == len(levels) and str(again) == str(model)
+        assert before.slot_names == after.slot_names
+    assert again.terms_.members[0].size == len(levels) and str(again) == str(model)
 
 
 def test_cross_validation_and_parameters_survive(path):
@@ -251,7 +252,7 @@ def test_a_file_may_be_reformatted(path, encoding):
         (lambda text: text[:-50], "not JSON"),
         (lambda text: "[" * 100_000, "not JSON"),
         (lambda text: '{"a": 1}', "not a saved adjnet model"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "format 2.*Upgrade adjnet"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "format 3.*Upgrade adjnet"),
         (lambda text: text.replace("7", "8", 1), "changed since it was saved"),
     ],
 )
@@ -348,3 +349,79 @@ def test_edited_files_work_or_are_refused(path, name, random):
         assert model.predict(POLICIES).shape == (5,)
     except ValueError as error:
         assert "did not see in training" in str(error) or "fitted with an offset" in str(error)
+
+
+def rewritten(text):
+    "JSON as JavaScript writes it: every number a double, and whole ones with no decimal point."
+
+    def number(digits):
+        return int(value) if (value := float(digits)).is_integer() else value
+
+    return json.dumps(json.loads(text, parse_float=number, parse_int=number)).replace(
+        "1e-06", "0.000001"
+    )
+
+
+FORMAT_2 = FORMAT_1.with_name("format2")
+FILES = [path for path in [*FORMAT_1.iterdir(), *FORMAT_2.glob("*")] if path.stem != "expected"]
+
+
+@pytest.mark.parametrize("original", sorted(FILES), ids=lambda p: f"{p.parent.name}/{p.stem}")
+def test_a_json_tool_may_rewrite_the_numbers_but_not_alter_one(path, original):
+    path.write_text(text := rewritten(original.read_text("utf-8")))
+    assert adjnet.load(path).rating_table().equals(adjnet.load(original).rating_table())
+    for field in '"effects": [', '"tol": ':
+        at = text.index(field) + len(field)
+        at = re.compile("[1-8]").search(text, at).start()
+        path.write_text(f"{text[:at]}9{text[at + 1 :]}")
+        with pytest.raises(ValueError, match="changed since it was saved"):
+            adjnet.load(path)
+
+
+def test_large_numbers_survive_a_json_tool(path):
+    X = pd.DataFrame({"id": 2**60 + np.arange(60) % 3, "sum": 1e20 * (np.arange(60) % 4)})
+    model = AdjNet(0.001, categorical=["id"], ordinal=["sum"], base={"id": 2**60 + 1})
+    model.fit(X, np.arange(60.0) % 12).save(path)
+    path.write_text(rewritten(path.read_text("utf-8")))
+    again = adjnet.load(path)
+    assert (again.predict(X) == model.predict(X)).all() and again.base == model.base
+
+
+@pytest.mark.parametrize("name", ["every_term", "cross_validated", "sparse"])
+def test_format_1_is_saved_again_as_format_2_with_nothing_lost(path, name):
+    model, X, extra = adjnet.load(FORMAT_1 / f"{name}.json"), POLICIES, {}
+    if name == "sparse":
+        X, extra = csr_array(X[["power", "density"]].to_numpy()), {"offset": 0.25}
+    round_trip(model, path, X, **extra)
+    assert json.loads(path.read_bytes())["version"] == 2
+
+
+@pytest.mark.parametrize("name", ["every_term", "cross_validated"])
+def test_files_of_format_2_still_open(name):
+    "These files are never written again: they stand for the ones that users hold."
+    model, X = adjnet.load(FORMAT_2 / f"{name}.json"), POLICIES.assign(power=[3.5, None, 6, 4, 7])
+    expected = json.loads((FORMAT_2 / "expected.json").read_text("utf-8"))[name]
+    found = model.predict(X.assign(id=2**60 + 1))
+    np.testing.assert_allclose(found, expected.pop("predictions"), rtol=1e-13)
+    table = model.rating_table()
+    assert [*map(str, table["level"])] == expected.pop("level")
+    for column, values in expected.items():
+        np.testing.assert_allclose(table[column], np.array(values, float), rtol=1e-9, atol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("way", "value", "message"),
+    [
+        (("terms", 0, "base"), "a", r"terms\[0\].base: Expected `int`"),
+        (("terms", 0, "kind"), "spline", r"terms\[0\].kind should be 'bands' or"),
+        (("terms", 1, "edges"), [40, 26], r"terms\[1\].edges should be finite and rising"),
+        (("terms", 1, "training", "weight"), [1], r"terms\[1\].training.weight should be 4 long"),
+        (("penalty", "lam"), -1, "penalty.lam"),
+    ],
+)
+def test_errors_name_the_field(path, way, value, message):
+    document = json.loads((FORMAT_2 / "cross_validated.json").read_bytes()) | {"sha256": None}
+    reduce(getitem, way[:-1], document)[way[-1]] = value
+    path.write_text(json.dumps(document))
+    with pytest.raises(ValueError, match=message):
+        adjnet.load(path)

@@ -124,7 +124,7 @@ def test_ordered_text_is_its_rank():
 def test_given_edges_close_on_the_left_and_empty_bands_take_a_neighbour():
     table = X[["age"]].replace(dict.fromkeys(range(30, 40), 45))
     model = fitted(table, 1e-4, ordinal={"age": [0, 25, 30, 40, 100, np.inf]})
-    assert model.terms_.factors[0].labels == ["≤-1", "0–24", "25–29", "30–39", "40–99", "≥100"]
+    assert model.terms_.axes["age"].rows == ["≤-1", "0–24", "25–29", "30–39", "40–99", "≥100"]
     rate = pd.Series(
         model.predict(pd.DataFrame({"age": (ages := [-5, 24.9, 25, 35, 40, 200])})), ages
     )
@@ -133,17 +133,17 @@ def test_given_edges_close_on_the_left_and_empty_bands_take_a_neighbour():
 
 def test_quantile_bands_narrow_in_the_tails_and_their_labels_are_exact():
     model = fitted(X[["value"]], ordinal=["value"])
-    [bands] = model.terms_.factors
+    [bands] = model.terms_.members
     counts = np.bincount(np.digitize(X["value"], bands.edges))
     assert len(counts) == 64 and max(counts[0], counts[-1]) < counts[32] / 10
-    for label, count in zip(bands.labels[1:-1], counts[1:-1]):
+    for label, count in zip(bands.rows[1:-1], counts[1:-1]):
         low, high = map(float, re.fullmatch(r"\[(.{1,9}), (.{1,9})\)", label).groups())
         assert X["value"].between(low, high, "left").sum() == count
 
 
 def test_a_heavy_value_costs_no_bands():
     model = fitted(X[["value"]].clip(lower=4), ordinal={"value": 10})
-    assert model.terms_.factors[0].count == 10
+    assert model.terms_.members[0].count == 10
 
 
 def test_float32_values_meet_their_edges():
@@ -197,8 +197,8 @@ def test_merged_summaries_give_the_same_terms():
     ]
     merged, merged_rules = learn(reduce(Summary.merge, parts), settings)
     whole, rules = learn(summarize(read_frame(table), weight, settings), settings)
-    assert (merged.factors, merged.interactions) == (whole.factors, whole.interactions)
-    np.testing.assert_allclose(merged.numbers.centres, whole.numbers.centres)
+    assert merged.parts[0] == whole.parts[0] and len(whole.parts[0]) == 9
+    np.testing.assert_allclose(merged.parts[1][0].centres, whole.parts[1][0].centres)
     np.testing.assert_array_equal(merged_rules.gap, rules.gap)
     assert rules.gap[whole.slot_names.index("flag")] == 2.5
 

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from ..base.arrays import Floats, Ints
-from .outcomes import Rated, equal_bins, ranks, require_model
-from ..estimators.models import Model
+from .outcomes import Rated, equal_bins, ranks
+from ..estimators.base import is_model, record
 from ..glm.families import Family
 from ..glm.registry import get_family
 from ..inputs import targets
@@ -23,18 +23,18 @@ from ..inputs.settings import check, is_count, is_list, is_number, read_settings
 from ..inputs.tables import Frame
 from ..inputs.targets import Target
 from ..sources.arguments import Data
-from ..terms.learning import learn_bands, learn_factor
+from ..terms.bands import learn_bands
+from ..terms.factors import learn_factor
 from ..terms.summaries import Counts
-from ..terms.terms import Bands, Factor
+from ..terms.tables import Unseen, as_text
 
 # %% ../../nbs/source/10_diagnostics/02_measures.ipynb #a2f1849d
 def _family(model: Any, family: str | None, power: float) -> Family:
     if family is not None:
         return get_family(family, power)
-    if not isinstance(model, Model):
+    if not is_model(model):
         raise ValueError("Only an adjnet model knows its family. Pass one, as in family='poisson'.")
-    require_model(model, "A deviance")
-    return model.family_
+    return record(model, "A deviance").family
 
 
 def _rated(model: Any, data: Data, family: Family) -> tuple[Family, Target, Floats]:
@@ -42,7 +42,7 @@ def _rated(model: Any, data: Data, family: Family) -> tuple[Family, Target, Floa
     [rates], used = found.rates, found.target.weight > 0
     with np.errstate(all="ignore"):
         outside = used & ~np.isfinite(family.link(rates))
-    if not isinstance(model, Model) or model.family_ != family:
+    if not is_model(model) or record(model, "A deviance").family != family:
         cure = "Pass means per unit of exposure, above 0 and, for probabilities, below 1."
         found.beside.frame.refuse(outside, f"The prediction is not a {family.name} mean", cure)
     return family, found.target, rates
@@ -128,33 +128,28 @@ def gini(
         best = area_gini(_curve(actual, target))
     return area_gini(_curve(found.rates[0], target)) / best if best else 0.0
 
-# %% ../../nbs/source/10_diagnostics/02_measures.ipynb #733caec5
-def _groups(column: Column, term: Any, weight: Floats, bins: Any) -> tuple[Ints, list[str]]:
-    "Each row's group, and the groups' labels. `term` is the model's reading of the column."
+# %% ../../nbs/source/10_diagnostics/02_measures.ipynb #c836f6e5
+def _groups(column: Column, axis: Any, weight: Floats, bins: Any) -> tuple[Ints, list[str]]:
+    "Each row's group, and the groups' labels. `axis` is the model's reading of the column."
     column, edges = coded(column), list(bins) if is_list(bins) else []
     fine = edges and all(is_number(edge, -np.inf, np.inf) for edge in edges)
     fine = fine and edges == sorted(set(edges)) and column.kind == "numbers"
     check(fine or is_count(bins, 2), "bins", bins, "a count above 1 or, for numbers, rising edges")
-    is_dates = column.kind == "dates" and not isinstance(term, Factor)
-    if is_dates or (isinstance(term, Bands) and term.order):
+    is_factor, order = axis and not (axis.ordered or axis.per_unit), getattr(axis, "order", ())
+    is_dates = column.kind == "dates" and not is_factor
+    if is_dates or order:
         levels = as_levels(column.values)
-        position = {
-            level: at for at, level in enumerate(sorted(levels) if is_dates else term.order)
-        }
-        order = np.argsort([position.get(level, len(position)) for level in levels], kind="stable")
-        codes = np.append(np.argsort(order), -1)[column.codes]
-        column = Coded(codes, column.values[order], "listed")
+        position = {level: at for at, level in enumerate(sorted(levels) if is_dates else order)}
+        rising = np.argsort([position.get(level, len(position)) for level in levels], kind="stable")
+        codes = np.append(np.argsort(rising), -1)[column.codes]
+        column = Coded(codes, column.values[rising], "listed")
     counts = Counts.of(column, weight)
     many = np.count_nonzero(counts.weight) > (0 if edges else bins)
     frame = Frame(np.empty((len(weight), 1)), ("bins",), True, {"bins": column})
-    cut = (
-        edges or many and (is_dates or (column.kind == "numbers" and not isinstance(term, Factor)))
-    )
+    cut = edges or many and (is_dates or (column.kind == "numbers" and not is_factor))
     settings = read_settings({"ordinal": {"bins": bins}}, frame, [])
-    side = (
-        learn_bands("bins", counts, settings)[0] if cut else learn_factor("bins", counts, settings)
-    )
-    return side.reader(frame)(slice(None)), side.labels
+    side = learn_bands("bins", counts, settings) if cut else learn_factor("bins", counts, settings)
+    return side.locate(frame, Unseen.of("error", weight))(slice(None)), [*map(as_text, side.rows)]
 
 
 def _with_ratio(table: pd.DataFrame) -> pd.DataFrame:
@@ -177,9 +172,12 @@ def actual_vs_expected(
     if is_count(by, 0):  # an array's column, or one with a number for its name
         by = str(by) if found.beside.frame.named else f"x{by}"
     name = by if isinstance(by, str) else getattr(by, "name", None)
-    terms = model.terms_.factors if isinstance(model, Model) and isinstance(by, str) else ()
-    term = next((term for term in terms if term.name == name), None)
-    group, labels = _groups(found.beside.column(by, "by"), term, found.target.weight, bins)
+    axis = (
+        record(model, "A review").terms.axes.get(by)
+        if is_model(model) and isinstance(by, str)
+        else None
+    )
+    group, labels = _groups(found.beside.column(by, "by"), axis, found.target.weight, bins)
     table = found.by_group(group, ["expected"])
     table.index = pd.Index(labels, name=name or "level")[table.index]
     return _with_ratio(table)

@@ -6,8 +6,7 @@
 __all__ = ['SHRINKAGE', 'NO_GAIN', 'MOST_COLUMNS', 'promise', 'grid_promise', 'slopes_promise', 'product_promise', 'Candidate',
            'pair_promise', 'suggest_interactions']
 
-# %% ../../nbs/source/10_diagnostics/04_suggestions.ipynb #02e98d69
-from collections.abc import Iterator
+# %% ../../nbs/source/10_diagnostics/04_suggestions.ipynb #a99d17eb
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -17,16 +16,18 @@ import pandas as pd
 
 from ..base.arrays import Floats, Ints
 from ..base.threads import in_threads, thread_count
-from .outcomes import Rated, require_model
-from ..estimators.models import Model
+from .outcomes import Rated
+from ..estimators.base import record
 from ..inputs.columns import weight_by
 from ..inputs.messages import some, suggestion
-from ..inputs.settings import check, is_list
+from ..inputs.settings import check, is_list, read_settings
 from ..inputs.tables import Frame
 from ..inputs.targets import null_mean, outcomes
+from ..results.fitted import Fitted
 from ..sources.arguments import Data
-from ..terms.learning import MOST_CELLS, coarsened, cuts
-from ..terms.terms import Bands, Interaction, Numbers
+from ..terms.bands import INTERACTION_BANDS
+from ..terms.interactions import objection
+from ..terms.tables import Axis, Unseen
 
 # %% ../../nbs/source/10_diagnostics/04_suggestions.ipynb #34011412
 SHRINKAGE = 10 ** np.arange(-3, 4.1, 0.25)[:, None]  # k, over a typical cell's information
@@ -82,7 +83,7 @@ def product_promise(x: Floats, z: Floats, rows: Floats) -> tuple[float, float]:
 class Candidate:
     "A column that may be a side of an interaction."
 
-    name: str
+    axis: Axis
     values: Any  # each row's code, or its standardized number
     mergers: list[Ints]  # each code's band, from narrow bands to wide; none for numbers
 
@@ -108,28 +109,21 @@ def pair_promise(a: Candidate, b: Candidate, rows: Floats) -> tuple[float, float
         for other in b.mergers
     )
 
-# %% ../../nbs/source/10_diagnostics/04_suggestions.ipynb #4f9e51c0
-def _used(model: Model) -> set[str]:
-    "The columns that have a coefficient other than 0."
-    names: set[str] = set()
-    for term, slots in model.terms_.placed:
-        active = np.flatnonzero(model.slot_coef_[slots])
-        if isinstance(term, Numbers):
-            names |= {term.names[at] for at in active}
-        elif len(active):
-            sides = term.sides if isinstance(term, Interaction) else (term,)
-            names |= {side.name for side in sides}
-    return names
+# %% ../../nbs/source/10_diagnostics/04_suggestions.ipynb #3fe402cd
+def _used(model: Fitted) -> set[str]:
+    "The columns that have an effect."
+    tables = model.terms.tables({"coefficient": model.coef})
+    return {name for table in tables if table.effects.any() for name in table.columns}
 
 
 MOST_COLUMNS = 100
 
 
-def _chosen(model: Model, columns: Any) -> list[str]:
-    known, used = model.terms_.columns, _used(model)
+def _chosen(model: Fitted, columns: Any) -> list[str]:
+    known, used = model.terms.needed, _used(model)
     check(columns is None or is_list(columns), "columns", columns, "a list of predictors")
     if columns is not None:
-        used = {*map(model.terms_.name_of, columns)}
+        used = {*map(model.terms.name_of, columns)}
     for name in used.difference(known):
         hint = suggestion(name, known) or f" They are {some(known, 10)}."
         raise ValueError(f"columns names {name!r}, which is not among the predictors.{hint}")
@@ -141,38 +135,37 @@ def _chosen(model: Model, columns: Any) -> list[str]:
     return [name for name in known if name in used]
 
 
-def _candidates(
-    model: Model, frame: Frame, names: list[str], weight: Floats
-) -> Iterator[Candidate]:
-    coded = {term.name: term for term in model.terms_.factors}
-    for name in names:
-        if (term := coded.get(name)) is None:
-            x = np.asarray(frame.numeric(name), float)
-            x = x - np.average(x, weights=weight)
-            yield Candidate(name, x / (np.sqrt(np.average(x * x, weights=weight)) or 1), [])
-            continue
-        if isinstance(term, Bands):
-            term = coarsened(term, model.level_sums_.weight[model.terms_.slots(term)])
-        codes = term.reader(frame, model.unseen)(slice(None)).astype(np.intp)
-        mergers: list[Ints] = [np.arange(term.size)]
-        if isinstance(term, Bands):
-            by_band = weight_by(codes, weight, term.size)[: term.count]
-            for count in (count for count in (8, 4, 2) if count < term.count):
-                firsts = [*cuts(by_band, count), term.count]
-                mergers.append(np.searchsorted(firsts, mergers[0], side="right"))
-        yield Candidate(name, codes, mergers)
+def _candidate(axis: Axis, frame: Frame, weight: Floats, unseen: Unseen) -> Candidate:
+    codes = axis.locate(frame, unseen)(slice(None)).astype(np.intp)
+    if axis.per_unit:  # a row with no number stands at the mean
+        known = weight * np.isfinite(x := np.asarray(frame.numeric(axis.name), float))
+        x = np.where(known > 0, x, 0.0)
+        x = (x - known @ x / (known.sum() or 1)) * (known > 0)
+        return Candidate(axis, x / (np.sqrt(np.average(x * x, weights=weight)) or 1), [])
+    side = axis.coarsened(weight_by(codes, weight, axis.size), INTERACTION_BANDS)
+    codes = axis.within(side)[codes]
+    by_band = weight_by(codes, weight, side.size)
+    wider = dict.fromkeys([side, *(side.coarsened(by_band, count) for count in (8, 4, 2))])
+    return Candidate(side, codes, [side.within(bands) for bands in wider])
 
 
-def _can_add(model: Model, a: Candidate, b: Candidate) -> bool:
-    "Whether the model lacks this pair, and could fit it."
-    present = [{term.first.name, term.second.name} for term in model.terms_.interactions]
-    held = {model.terms_.name_of(name) for name, sign in dict(model.monotone or {}).items() if sign}
-    clash = any(one.name in held and not other.mergers for one, other in [(a, b), (b, a)])
-    return {a.name, b.name} not in present and not clash and a.size * b.size <= MOST_CELLS
+def _pairs(model: Fitted, found: Rated, names: list[str]) -> list[tuple[Candidate, Candidate]]:
+    "The pairs that the model lacks, and could fit."
+    terms, weight = model.terms, found.target.weight
+    frame, unseen = terms.read(found.beside.frame), Unseen.of(model.unseen, weight)
+    sides = [_candidate(terms.axes[name], frame, weight, unseen) for name in names]
+    header = Frame(np.empty((0, len(terms.columns))), terms.columns, terms.named)
+    settings = read_settings(model.parameters, header, [])
+    present = [{axis.name for axis in term.axes} for term in terms.members]
+    return [
+        (a, b)
+        for a, b in combinations(sides, 2)
+        if {a.axis.name, b.axis.name} not in present and not objection(a.axis, b.axis, settings)
+    ]
 
-# %% ../../nbs/source/10_diagnostics/04_suggestions.ipynb #023dfcc7
+# %% ../../nbs/source/10_diagnostics/04_suggestions.ipynb #3eb3402d
 def suggest_interactions(
-    model: Model,
+    model: Any,
     X: Any,  # usually the training rows; this and the next four are as in `fit`
     y: Any,
     sample_weight: Any = None,
@@ -186,15 +179,14 @@ def suggest_interactions(
     `gain` estimates how far `score` on new rows would rise if that `pair` alone were added, and
     `df` is how many parameters it would in effect take. Gains of related pairs overlap.
     """
-    require_model(model, "suggest_interactions")
-    names, family = _chosen(model, columns), model.family_
+    model = record(model, "suggest_interactions")
+    names, family = _chosen(model, columns), model.family
     found = Rated.of([model], Data(X, y, sample_weight, exposure, offset))
     weight, [mu] = found.target.weight, found.rates
     _, slope, _, information = family.derivatives(family.link(mu), weight, found.target.total)
     rows = np.array([-slope, information, slope**2])
 
-    sides = _candidates(model, model.terms_.read(found.beside.frame), names, weight)
-    pairs = [pair for pair in combinations(sides, 2) if _can_add(model, *pair)]
+    pairs = _pairs(model, found, names)
     promises = in_threads(
         lambda p: pair_promise(p[0], p[1], rows), pairs, thread_count(model.n_jobs)
     )
@@ -202,5 +194,5 @@ def suggest_interactions(
     used, _ = outcomes(family, found.target, mu)
     null = family.deviance(used.y, null_mean(family, used.y, used.weight, used.offset))
     table["gain"] /= used.weight @ null or np.inf
-    table.insert(0, "pair", [(a.name, b.name) for a, b in pairs])
+    table.insert(0, "pair", [(a.axis.name, b.axis.name) for a, b in pairs])
     return table.sort_values("gain", ascending=False, kind="stable", ignore_index=True)

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['BASES', 'Settings', 'check', 'check_choice', 'is_number', 'is_count', 'is_list', 'plain_parameters', 'read_settings']
 
-# %% ../../nbs/source/02_inputs/07_settings.ipynb #3dd198d3
+# %% ../../nbs/source/02_inputs/07_settings.ipynb #5c038262
 from collections.abc import Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -35,6 +35,7 @@ class Settings:
     intercept: bool
     penalized: bool  # False if λ is 0
     mentioned: frozenset[str] = frozenset()  # the columns that any setting names
+    given: tuple[str, ...] = ()  # `columns`, with any that a penalty factor of inf leaves out
 
     def is_free(self, term: str | tuple[str, str]) -> bool:
         "Whether the term has no penalty."
@@ -151,7 +152,7 @@ def _penalty_factor(
     known = {key: (a, b) for a, b in pairs for key in ((a, b), (b, a), f"{a}:{b}", f"{b}:{a}")}
     factors: dict[Any, float] = {}
     for key, factor in _dict(given, "penalty_factor", "0"):
-        check(is_number(factor), f"penalty_factor[{key!r}]", factor, "a finite number, 0 or more")
+        check(is_number(factor, 0, np.inf), f"penalty_factor[{key!r}]", factor, "0 or more, or inf")
         if isinstance(key, tuple):
             key = tuple(names.many(key, "penalty_factor"))
             if key not in known:
@@ -173,6 +174,18 @@ def _bounds(given: Any, names: _Names) -> dict[str, tuple[float, float]]:
         check(fine, f"bounds[{name!r}]", pair, "(lower, upper), with None for no limit")
         bounds[name] = float(low), float(high)
     return bounds
+
+# %% ../../nbs/source/02_inputs/07_settings.ipynb #a3c0a74a
+def _without_left_out(settings: Settings) -> Settings:
+    "A column with an infinite penalty factor is never read, and has no interactions."
+    if not (out := {key for key, factor in settings.penalty_factor.items() if factor == np.inf}):
+        return settings
+    if not (columns := tuple(name for name in settings.columns if name not in out)):
+        raise ValueError("penalty_factor is inf for every column, which leaves no predictors.")
+    pairs = tuple(pair for pair in settings.interactions if out.isdisjoint([pair, *pair]))
+    base = settings.base
+    base = {name: base[name] for name in base.keys() - out} if isinstance(base, dict) else base
+    return replace(settings, columns=columns, given=settings.columns, interactions=pairs, base=base)
 
 # %% ../../nbs/source/02_inputs/07_settings.ipynb #76896ab8
 BASES = ("auto", "first", "last", "most_common")
@@ -204,7 +217,7 @@ def read_settings(
     check_choice("unseen", unseen, ("error", "base"))
     check_choice("fit_intercept", intercept, (True, False))
     pairs = _interactions(params.get("interactions"), names)
-    return Settings(
+    settings = Settings(
         columns,
         frozenset(names.many(params.get("categorical"), "categorical")),
         _ordinal(params.get("ordinal"), names),
@@ -218,3 +231,4 @@ def read_settings(
         penalized,
         frozenset(names.mentioned),
     )
+    return _without_left_out(settings)

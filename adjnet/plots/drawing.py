@@ -16,7 +16,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from ..terms.terms import as_text
+from ..terms.tables import as_text
 
 # %% ../../nbs/source/11_plots/01_drawing.ipynb #eb7fdf48
 COLORS = sns.color_palette("colorblind")

@@ -19,20 +19,23 @@ from matplotlib.ticker import PercentFormatter
 
 from ..bases import BaseComparison
 from ..diagnostics.measures import area_gini
-from ..diagnostics.outcomes import require_model
 from ..estimators import Path
-from ..estimators.models import AdjNetCV, Model
+from ..estimators.base import record
+from ..estimators.models import AdjNetCV
 from ..inputs.messages import some, suggestion
 from ..inputs.settings import check_choice
 from .drawing import COLORS, axes, heaviest_rows, label_levels, literal, weight_bars
-from ..results.rating import Block, as_table, effect_name, make_blocks
-from ..terms.terms import Bands, Numbers
+from ..results.fitted import Fitted, Search, Tuning
+from ..results.rating import as_frame, rating_tables
+from ..terms.tables import MISSING, Table
 
-# %% ../../nbs/source/11_plots/02_plots.ipynb #b5735edb
-def _require_cv(model: Any, user: str, cure: str) -> None:
-    if not isinstance(model, AdjNetCV):
-        raise TypeError(f"{user} needs a fitted AdjNetCV, not {type(model).__name__}. {cure}")
-    require_model(model, user)
+# %% ../../nbs/source/11_plots/02_plots.ipynb #6fda2124
+def _searched(model: Any, user: str, cure: str) -> tuple[Fitted, Tuning, Search]:
+    if isinstance(model, AdjNetCV | Fitted):
+        fitted = record(model, user)
+        if fitted.tuning and fitted.search:
+            return fitted, fitted.tuning, fitted.search
+    raise TypeError(f"{user} needs a fitted AdjNetCV, not {type(model).__name__}. {cure}")
 
 
 def _known(name: str, names: list[str], what: str) -> str:
@@ -47,14 +50,14 @@ def _term_name(terms: Any, key: Any) -> str:
     if not isinstance(key, tuple):
         return str(terms.name_of(key))
     name, reverse = (":".join(map(terms.name_of, pair)) for pair in (key, key[::-1]))
-    return reverse if any(term.name == reverse for term in terms.interactions) else name
+    return reverse if reverse in terms.rank else name
 
 
 def _owners(path: Path) -> Any:
     "The column or pair that each coefficient belongs to."
     names = [""]
     for term, _ in path.terms.placed:
-        names += term.names if isinstance(term, Numbers) else [term.name] * term.size
+        names += term.owners * (term.size // len(term.owners))
     return np.array(names, object)[path.terms.shown]
 
 
@@ -80,10 +83,12 @@ def coefficient_path(
     ax: Axes | None = None,
 ) -> Axes:
     "The coefficients against λ. The nine columns with the largest have colours of their own."
-    chosen = getattr(path, "lam_", None)
+    chosen = None
     if not isinstance(path, Path):
-        _require_cv(path, "coefficient_path", "For an AdjNet, pass model.path(X, y).")
-        path = path.path_
+        fitted, tuning, _ = _searched(
+            path, "coefficient_path", "For an AdjNet, pass model.path(X, y)."
+        )
+        path, chosen = Path.of(fitted), tuning.lam
     owners, coefs, names = _owners(path), path.coefs.T, path.coef_names
     if factor is not None:
         own = owners == _known(_term_name(path.terms, factor), [*dict.fromkeys(owners)], "terms")
@@ -112,17 +117,17 @@ def coefficient_path(
 # %% ../../nbs/source/11_plots/02_plots.ipynb #3ccd2a02
 def cv_curve(model: AdjNetCV, *, ax: Axes | None = None) -> Axes:
     "Held-out deviance against λ, ± a standard error. Settings that were not chosen are grey."
-    _require_cv(model, "cv_curve", "Only cross-validation has a curve.")
-    ax, chosen = axes(ax), (model.l1_ratio_, model.scaling_, model.gamma_)
-    _lam_axis(ax, model.cv_results_["lam"].to_numpy())
-    for setting, curve in model.cv_results_.groupby(["l1_ratio", "scaling", "gamma"]):
+    _, tuning, search = _searched(model, "cv_curve", "Only cross-validation has a curve.")
+    ax, chosen = axes(ax), (tuning.l1_ratio, tuning.scaling, tuning.gamma)
+    _lam_axis(ax, search.results["lam"].to_numpy())
+    for setting, curve in search.results.groupby(["l1_ratio", "scaling", "gamma"]):
         lam, deviance, se = curve[["lam", "deviance", "se"]].to_numpy().T
         if setting == chosen:
             ax.fill_between(lam, deviance - se, deviance + se, color=COLORS[0], alpha=0.2, lw=0)
             ax.plot(lam, deviance, color=COLORS[0], marker="." if len(lam) < 30 else "", zorder=3)
         else:
             ax.plot(lam, deviance, color="0.7", linewidth=0.8)
-    marks = ("least deviance", model.lam_min_, "--"), ("within one s.e.", model.lam_1se_, ":")
+    marks = ("least deviance", search.lam_min, "--"), ("within one s.e.", search.lam_1se, ":")
     for name, at, style in marks:
         ax.axvline(at, color="0.2", linestyle=style, linewidth=1, label=f"{name}: λ = {at:.3g}")
     ax.set_ylabel("held-out deviance")
@@ -130,9 +135,9 @@ def cv_curve(model: AdjNetCV, *, ax: Axes | None = None) -> Axes:
     return ax
 
 # %% ../../nbs/source/11_plots/02_plots.ipynb #4f95cde3
-def _heat(ax: Axes | None, pair: Block, values: Any) -> Axes:
+def _heat(ax: Axes | None, pair: Table, values: Any) -> Axes:
     "An interaction's cells, with the side that has more levels along the bottom."
-    grid, sides = values.to_numpy().reshape(len(pair.axes[0].levels), -1).T, pair.axes
+    grid, sides = values.to_numpy().reshape(pair.shape).T, pair.axes
     if grid.shape[0] > grid.shape[1]:
         grid, sides = grid.T, sides[::-1]
     ax, norm = axes(ax, grid.shape[1]), CenteredNorm()
@@ -146,7 +151,7 @@ def _heat(ax: Axes | None, pair: Block, values: Any) -> Axes:
     )
     ax.collections[-1].colorbar.minorticks_off()  # type: ignore[union-attr]
     for side, along in zip(sides, "xy"):
-        label_levels(ax, side.levels, side.name, 0.5, along)
+        label_levels(ax, side.rows, side.name, 0.5, along)
     return ax
 
 
@@ -154,38 +159,37 @@ def _require_table(table: Any, columns: list[str], source: str) -> None:
     if not (isinstance(table, pd.DataFrame) and set(columns) <= set(table) and len(table)):
         raise TypeError(f"This plot needs the table that diagnostics.{source} returns.")
 
-# %% ../../nbs/source/11_plots/02_plots.ipynb #6587e459
+# %% ../../nbs/source/11_plots/02_plots.ipynb #469a3b0f
 def relativities(
-    model: Model,
+    model: Any,
     factor: Any,  # a factor or an ordinal column; a pair is drawn as a grid of colours
     *,
     intervals: pd.DataFrame | None = None,  # from `diagnostics.bootstrap`
     ax: Axes | None = None,
 ) -> Axes:
     "A factor's part of the rating table, over bars of its weight."
-    require_model(model, "relativities")
-    name, value = _term_name(model.terms_, factor), effect_name(model.family_)
-    if name in model.terms_.numbers.names:
+    fitted = record(model, "relativities")
+    name, link = _term_name(fitted.terms, factor), fitted.family.link
+    tables, value = {table.name: table for table in rating_tables(fitted)[1:]}, link.effect
+    own = tables[_known(name, [*tables], "factors")]
+    table = as_frame(link, [own])
+    if len(own.axes) > 1:
+        return _heat(ax, own, table[value])
+    if own.per_unit:
         raise ValueError(f"{name!r} has a slope and no levels. Fit it with ordinal= to get bands.")
-    blocks = {block.name: block for block in make_blocks(model) if block.axes}
-    block = blocks[_known(name, [*blocks], "factors")]
-    table = as_table(model.family_, [block])
-    if len(block.axes) == 2:
-        return _heat(ax, block, table[value])
-    term = next(term for term in model.terms_.factors if term.name == name)
     ends = [end if value == "coefficient" else f"{value}_{end}" for end in ("lower", "upper")]
     if intervals is not None:
         _require_table(intervals, ["factor", *ends], "bootstrap")
         table = intervals[intervals["factor"] == name]
-    ordered = isinstance(term, Bands)
+    ordered = own.axes[0].ordered
     table, label = (table, name) if ordered else heaviest_rows(table, name)
     ax, x, y = axes(ax, len(table)), np.arange(len(table)), table[value].to_numpy()
 
     ax.axhline(float(value != "coefficient"), color="0.6", linewidth=0.8)
     if intervals is not None:
         ax.vlines(x, *table[ends].to_numpy().T, color=COLORS[0], alpha=0.4, linewidth=2)
-    if isinstance(term, Bands):
-        joined = slice(len(x) - term.missing)
+    if ordered:
+        joined = slice(len(x) - (own.rows[-1] == MISSING))
         ax.plot(x[joined], y[joined], color=COLORS[0], drawstyle="steps-mid")
     sns.scatterplot(x=x, y=y, color=COLORS[0], s=30 if len(x) < 50 else 14, lw=0, zorder=3, ax=ax)
     ax.set_ylabel(value.replace("_", " "))

@@ -229,7 +229,9 @@ def _encode(
         )
     target = deepcopy(rows.target)  # a view would keep the whole partition in memory
     frame, group = rows.frame, dealer(part, rows)
-    return Piece(Rows.of(terms.layout, terms.encoder(frame), target, group, n_jobs=1))
+    return Piece(
+        Rows.of(terms.layout, terms.encoder(frame, target.weight), target, group, n_jobs=1)
+    )
 
 
 def prepare_partitions(

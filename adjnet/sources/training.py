@@ -61,5 +61,5 @@ def prepare(
     if "cv" in params:
         cv, seed, marks = params["cv"], params["random_state"], events(family, target)
         group, folds = make_folds(cv, frame, y, target.weight, groups, seed, marks)
-    rows = Rows.of(terms.layout, terms.encoder(frame), target, group, n_jobs)
+    rows = Rows.of(terms.layout, terms.encoder(frame, target.weight), target, group, n_jobs)
     return terms, Problem(rows, rules, family, folds=folds, tol=params["tol"])
