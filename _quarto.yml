@@ -29,7 +29,8 @@ website:
         contents: paper/*
       - section: Source, explained
         contents:
-          - auto: source/00_*.ipynb
+          - section: Overview
+            contents: source/00_*
           - section: The GLM
             contents: source/01_glm/*
           - section: Inputs

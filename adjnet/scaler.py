@@ -49,32 +49,32 @@ class Regressions:
 
     def __init__(self, family: Family, target: Target) -> None:
         self.z, self.weight = working_response(family, target)
-        self.prior, self.z_variance = target.weight / target.weight.sum(), self.weight @ self.z**2
+        self.share, self.z_variance = target.weight / target.weight.sum(), self.weight @ self.z**2
 
     def pooled(self, rows: Ints, values: Floats) -> tuple[Floats, ...]:
         "x, z and both kinds of weight, for a column that is 0 outside `rows`."
-        z, weight, prior = self.z[rows], self.weight[rows], self.prior[rows]
-        rest, prior_rest = 1 - weight.sum(), 1 - prior.sum()
-        if min(rest, prior_rest) < 0.25:
+        z, weight, share = self.z[rows], self.weight[rows], self.share[rows]
+        rest, share_rest = 1 - weight.sum(), 1 - share.sum()
+        if min(rest, share_rest) < 0.25:
             return (
                 np.asarray(np.bincount(rows, values, len(self.z)), float),
                 self.z,
                 self.weight,
-                self.prior,
+                self.share,
             )
         mean = -(weight @ z) / rest
         sd = np.sqrt(np.maximum((self.z_variance - weight @ z**2) / rest - mean**2, 0))
-        stand_ins = np.array([[0, 0], [mean - sd, mean + sd], [rest / 2] * 2, [prior_rest / 2] * 2])
-        return tuple(map(np.append, (values, z, weight, prior), stand_ins))
+        stand_ins = np.array([[0, 0], [mean - sd, mean + sd], [rest / 2] * 2, [share_rest / 2] * 2])
+        return tuple(map(np.append, (values, z, weight, share), stand_ins))
 
     def on(self, rows: Ints, values: Floats) -> tuple[float, float, float, float]:
         "A column's unit, its variance, R², and the standard error of its slope. NaN if constant."
-        x, z, weight, prior = self.pooled(rows, values)
+        x, z, weight, share = self.pooled(rows, values)
         low, high = x.min(), x.max()
         if low == high:
             return np.nan, np.nan, np.nan, np.nan
         gap = np.where(((low < x) & (x < high)).any(), np.nan, high - low)
-        unit = float(units(gap, prior @ (x - prior @ x) ** 2))
+        unit = float(units(gap, share @ (x - share @ x) ** 2))
         design = np.column_stack([np.ones(len(x)), (x - weight @ x) / unit])
         model = WLS(z, design, weight, hasconst=True)
         model.df_resid = len(self.z) - 2

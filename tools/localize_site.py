@@ -15,6 +15,8 @@ PLAIN_WORD = re.compile(r'<a href="[^"]*#([a-z]+)">(<code>\1</code>)</a>')
 # A method has no anchor, so its class stands in.
 SITE_LINK = re.compile(r'(<a href="|\]\()//([\w/]+\.html(?:#\w+)?)(?:\.\w+)?')
 SOURCE_LINK = re.compile(r'<a\s+href="[./]*/blob/[^>]*>source</a>')
+# It also links a name that is already a link's text, which leaves the inner link as Markdown.
+LINK_IN_LINK = re.compile(r"\[(<code>[\w.]+</code>)\]\([^)\s]*\)(?=</a>)")
 ARRAY = re.compile(r"numpy\.ndarray\[tuple\[[^]]*\], numpy\.dtype\[[\w.]+(?:\[[\w.]+\])?\]\]")
 MODULE = re.compile(r"\b(?:__main__|adjnet|collections|matplotlib|os|pandas|typing)\.(?:\w+\.)*")
 
@@ -49,6 +51,7 @@ if __name__ == "__main__":
         text = path.read_text(encoding="utf-8")
         if path.suffix == ".html":
             text = PLAIN_WORD.sub(r"\2", WIDGET_SCRIPTS.sub("", text))
+            text = LINK_IN_LINK.sub(r"\1", text)
             tidy_signatures(page := BeautifulSoup(text, "html.parser"))
             text = str(page)
         path.write_text(relink(text, len(path.relative_to(site).parts) - 1), encoding="utf-8")

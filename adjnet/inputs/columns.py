@@ -91,7 +91,8 @@ def _polars_codes(series: nw.Series[Any]) -> Coded:
         return Coded(_narrow(physical(series), len(values)), values, "listed")
     kind: Kind = "text" if series.dtype == nw.String else "categories"
     if len(series) < 500:  # quicker than Polars' own calls
-        return Coded(*pd.factorize(np.array(series.to_list(), object), sort=True), kind)
+        codes, values = pd.factorize(np.array(series.to_list(), object), sort=True)
+        return Coded(codes, values, kind)
     distinct = series.unique().drop_nulls()
     if kind == "text":
         codes = physical(series.cast(nw.Enum(distinct.to_list())))

@@ -201,7 +201,7 @@ def null_model(family: Family, over: OverParts) -> Callable[[Outcomes], Floats]:
         best = best_intercept(
             family.link, lambda b: over(lambda r: sums(r, b)).sum(0)[:, None], best
         )
-    return lambda rows: family.mean(rows.offset + best)
+    return lambda rows: family.mean(np.asarray(rows.offset) + best)
 
 # %% ../../nbs/source/02_inputs/05_targets.ipynb #fa86194c
 def _one_part(rows: Outcomes) -> OverParts:
