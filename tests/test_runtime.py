@@ -1,14 +1,19 @@
 """Threads, and what a fit leaves behind in the process."""
 
-import gc
+import os
+import shutil
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-import numba
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import adjnet
+from adjnet.base.memory import group_limits
 from adjnet.base.threads import in_threads, serial_blas
 
 
@@ -64,15 +69,55 @@ def test_blas_gets_its_threads_back_when_the_last_fit_ends():
         assert counts() == before
 
 
-@pytest.mark.parametrize("collecting", [True, False])
-def test_compiling_leaves_the_garbage_collector_as_it_was(collecting):
-    def double(x):
-        return 2 * x
+HOST = """
+import gc, numba, numpy as np, tracemalloc
+from numba.core import event
+listeners = {kind: len(some) for kind, some in event._registered.items() if some}
+gc.disable = gc.enable = None
+tracemalloc.start()
+import adjnet.base.compiling
+assert tracemalloc.get_traced_memory()[1] < 20e6  # a large block would retune the allocator
+tracemalloc.stop()
+from adjnet.passes.kernels import add_parents
+add_parents(np.array([[1, 0]], np.int16), np.ones((2, 1)), False)
+assert listeners == {kind: len(some) for kind, some in event._registered.items() if some}
+exec("def f(x): return x + 1", scope := {})
+assert numba.njit(scope["f"])(1) == 2
+"""
 
-    double.__module__ = "adjnet.runtime"
-    compiled = numba.njit(double)
-    (gc.enable if collecting else gc.disable)()
-    try:
-        assert compiled(2) == 4 and gc.isenabled() == collecting
-    finally:
-        gc.enable()
+
+def test_compiling_leaves_the_host_program_alone(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", HOST], env=environment, check=True)
+
+
+def test_compiled_code_is_reused_until_a_constant_in_another_module_changes(tmp_path):
+    package = tmp_path / "adjnet"
+    shutil.copytree(Path(adjnet.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
+    (package / "middle.py").write_text("from .far import STEP\n")
+    (package / "near.py").write_text(
+        "from .base.compiling import kernel\nfrom .middle import STEP\n"
+        "@kernel\ndef step(x):\n    return x + STEP\n"
+    )
+    command = [sys.executable, "-B", "-c", "from adjnet.near import step; print(step(10))"]
+    for constant, compiles in (1, True), (1, False), (2, True):
+        (package / "far.py").write_text(f"STEP = {constant}\n")
+        run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+        assert int(run.stdout) == 10 + constant and ("compiling" in run.stderr) == compiles
+
+
+@pytest.mark.parametrize(
+    ("listing", "files"),
+    [
+        ("0::/pods/a/job", {"pods/a/job/memory.max": "max", "pods/a/memory.max": "700"}),
+        ("0::/", {"memory.max": "700"}),
+        ("5:cpu:/x\n4:memory:/slurm/job", {"memory/slurm/job/memory.limit_in_bytes": "700"}),
+        ("4:memory:/docker/hidden", {"memory/memory.limit_in_bytes": "700"}),
+    ],
+)
+def test_a_containers_memory_limit_is_found(listing, files, tmp_path):
+    texts = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (texts | {"proc/self/cgroup": listing}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert [*group_limits(tmp_path)] == [700]

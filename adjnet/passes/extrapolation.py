@@ -104,7 +104,7 @@ class Overshoots(NamedTuple):
             for shares, end in ((train, side), (train, 1 - side), (test, side))
         )
         every = fit, layout.coded.stop + column, sign * edge, sign * (farthest - edge)
-        return cls(*every).kept(farthest - edge > (edge + opposite) * 50 / rows.count)
+        return cls(*every).kept(farthest - edge > (edge + opposite) * max(0.3, 50 / rows.count))
 
     def kept(self, which: Ints | np.ndarray) -> Overshoots:
         return Overshoots._make(part[which] for part in self)

@@ -187,7 +187,7 @@ def held_out_losses(problem: Problem, coefs: Floats, known: Floats | None = None
     if known is None and problem.grams and len(problem.grams[1].loss):
         known = problem.grams[1].losses(coefs, rows.threads)
     losses = held_out_by_fit(rows, family, coefs, test) if known is None else known
-    return problem.overshoots.limited(losses, rows, family, coefs, test, 2 * eta_unit(problem))
+    return problem.overshoots.limited(losses, rows, family, coefs, test, eta_unit(problem) / 4)
 
 # %% ../../nbs/source/05_solvers/03_problem.ipynb #c26f1d3c
 BY_FIT = (

@@ -15,6 +15,7 @@ import numpy as np
 from ..base.arrays import Floats
 from ..base.progress import Progress
 from ..base.threads import in_turns
+from ..glm.penalties import L1
 from ..solvers.accuracy import for_scores
 from ..solvers.problem import Problem, gradients, held_out_losses
 from ..solvers.strategy import apart_at_once
@@ -60,6 +61,7 @@ def nudged(problem: Problem, coef: Floats, gradient: Floats) -> float:
 def further(problem: Problem, scale: Floats, coef: Floats, lams: Floats, best: Floats) -> Floats:
     "More values of λ, if any may beat the `best` deviance at each of `lams`, the last at `coef`."
     spacing, start, least = lams[1] / lams[0], lams[-1], best.min()
+    decade = int(np.ceil(-1 / np.log10(spacing) - 1e-9))
     if not best[-1] < best[:-1].min() - rounding(problem):
         gradient, luck = gradients(problem, coef), 10 * least / problem.rows.count
         worth = min(0.002 * least, max((best[0] - least) / 20, luck))
@@ -67,8 +69,10 @@ def further(problem: Problem, scale: Floats, coef: Floats, lams: Floats, best: F
             return np.empty(0)
         if entry := next_to_enter(problem, scale, coef[0], gradient[0]):
             start = min(start, 1e3 * entry)
-    more = start * spacing ** np.arange(1, 1 + np.ceil(-1 / np.log10(spacing) - 1e-9))
-    return np.asarray(more[more > 1e-300])
+    more = start * spacing ** np.arange(1, 1 + decade)
+    lasso, size = problem.penalty_weights(1.0, scale[:1])[0, L1], problem.null_tables[2, 0] ** 0.5
+    felt = (more[0] * lasso > 1e-10 * problem.spread[0] * size).any()
+    return np.asarray(more if felt else more[:0])
 
 # %% ../../nbs/source/06_tuning/03_curves.ipynb #7f7377f5
 @dataclass(frozen=True, eq=False)
