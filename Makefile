@@ -45,10 +45,11 @@ test-kernels: $(DEV) ## run the random tests with bounds checks, and without thi
 lab: $(DEV) ## open the notebooks in JupyterLab
 	"$(BIN)/jupyter" lab nbs
 
-lint: $(DEV) ## run ruff and mypy
+lint: $(DEV) ## run ruff, mypy and import-linter
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-cache
 
 export: $(DEV) ## write adjnet/ and README.md from the notebooks
 	"$(BIN)/nbdev-export"

@@ -19,7 +19,8 @@ import pandas as pd
 import psutil
 from distributed import Client, LocalCluster
 
-from adjnet import AdjNetCV, cluster
+from adjnet import AdjNetCV
+from adjnet.sources import cluster
 from adjnet.datasets import motor_portfolio
 from benchmarks import cluster_page
 from benchmarks.__main__ import machine

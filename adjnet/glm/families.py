@@ -9,7 +9,7 @@ __all__ = ['RowFormula', 'Derivatives', 'chain_rule', 'Family']
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 
@@ -63,7 +63,7 @@ class Family:
     reaches_ends: ClassVar[bool] = True  # whether y may lie on an end of that range
     dispersed: ClassVar[bool] = True  # whether the variance has a scale that must be estimated
     canonical_link: ClassVar[Link | None] = None  # under which the slope is fitted − observed
-    closed_form: ClassVar[RowFormula | None] = None  # `row` under the default link, but faster
+    closed_form: ClassVar[Any] = None  # `row` under the default link, but faster
 
     @classmethod
     def make(cls, power: float) -> Family:
@@ -74,7 +74,7 @@ class Family:
     def row(self) -> RowFormula:
         "The formula for a row's `Derivatives`."
         if self.link == self.default_link and (closed_form := type(self).closed_form):
-            return closed_form
+            return cast(RowFormula, closed_form)
         return chain_rule(self.unit_loss, self.unit_variance, self.link.with_derivative)
 
     def derivatives(self, eta: Floats, weight: Floats, total: Floats) -> Derivatives:

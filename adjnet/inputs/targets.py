@@ -10,7 +10,7 @@ __all__ = ['LARGEST', 'OverParts', 'RowArguments', 'refuse_unusable', 'Target', 
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -193,7 +193,9 @@ def null_model(family: Family, over: OverParts) -> Callable[[Outcomes], Floats]:
         return lambda rows: np.full(len(rows.y), mean)
 
     def sums(rows: Outcomes, intercept: Floats) -> list[Any]:
-        found = family.derivatives(rows.offset + intercept, rows.weight, rows.weight * rows.y)
+        found = family.derivatives(
+            intercept + cast(Floats, rows.offset), rows.weight, rows.weight * rows.y
+        )
         return [found.slope.sum(), found.information.sum()]
 
     best = family.link(np.array([mean])) - centre

@@ -91,7 +91,7 @@ class Block:
         return Block, tuple(getattr(self, name) for name in self.__dataclass_fields__)
 
 # %% ../../nbs/source/04_passes/04_rows.ipynb #76d2bcc3
-Sums = tuple[Floats, ...]
+Sums = tuple[Any, ...]  # arrays, or anything else that can be added
 
 
 def group_sums(blocks: Sequence[Block], family: Family, count: int) -> Sums:

@@ -19,7 +19,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta, Struct, ValidationError, convert
 
-import adjnet
+from ..base import __version__
 from ..base.arrays import Floats
 from ..glm.registry import get_family
 from ..passes.sums import effects
@@ -157,7 +157,7 @@ def describe(fitted: Fitted, present: Mapping[str, Any]) -> dict[str, Any]:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "written_by": adjnet.__version__,
+        "written_by": __version__,
         "estimator": fitted.estimator,
         "parameters": then,
         "set_since": {name: value for name, value in now.items() if value != then.get(name)},

@@ -94,7 +94,7 @@ def dual_minimum(fit: DualFit, lam: float, around: Floats, u: Floats) -> tuple[F
             share /= 3
             continue
         step = -root * fit.hessian.solve(lam, root, weights[L2], active, mismatch)
-        u, least, share = trial, value, 1.0
+        u, least, share = trial, float(value), 1.0
     return coef, eta, trial
 
 # %% ../../nbs/source/05_solvers/15_dual.ipynb #6f5793cf

@@ -49,7 +49,8 @@ def first_guess(family: Family, weight: Floats, total: Floats, offset: Floats) -
 # %% ../../nbs/source/05_solvers/02_null.ipynb #ca32cb57
 def null_fit(rows: Rows, family: Family, train: Floats, guess: Floats) -> Sums:
     "The null intercepts, with the losses and the three tables of a sweep there."
-    coef, found = np.zeros((len(guess), rows.layout.size)), []
+    coef = np.zeros((len(guess), rows.layout.size))
+    found: list[Floats] = []
 
     def sums(intercepts: Floats) -> Floats:
         coef[:, 0] = intercepts

@@ -135,8 +135,10 @@ def renew(fitter: NewtonFitter, lam: float, tables: Floats) -> None:
     state.limits["slack"] = 0.1 if mending < pass_time(problem, fits, size) else np.inf
     state.status["remembered"] = 0
     patience = passes / 2 if size < problem.layout.size else 0  # mixing needs time to learn
-    prices = (hessian_price(problem, fits, size, s) for s in (can_share(problem, size), False))
-    fitter.age = Age(*(max(price, patience) for price in prices))
+    first, again = (
+        hessian_price(problem, fits, size, s) for s in (can_share(problem, size), False)
+    )
+    fitter.age = Age(max(first, patience), max(again, patience))
 
 # %% ../../nbs/source/05_solvers/14_newton.ipynb #31950b09
 def evaluate(fitter: NewtonFitter, live: Ints, lam: float, overdue: bool) -> tuple[Floats, Floats]:

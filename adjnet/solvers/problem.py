@@ -234,6 +234,6 @@ def from_matrix(
         np.where(slot < layout.coded.stop, 1, np.nan),
         [(t.start, t.stop) for t in layout.terms],
     )
-    rules = Rules(-far, far, 1.0 * (slot > 0), gap, slot < 0, tuple(full))
+    rules = Rules(-far, far, np.where(slot, 1.0, 0), gap, slot < 0, tuple(full))
     folds = ALL_ROWS if fold is None else Folds.partition(int(fold.max()) + 1)
     return Problem(rows, rules, family, folds, **options)
