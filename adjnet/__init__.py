@@ -1,7 +1,4 @@
-__version__ = "0.0.1"
 """Lasso, ridge and elastic-net GLMs for tables full of categories."""
-
-from adjnet.base import __version__ as __version__
 
 lazy import adjnet.datasets as datasets
 lazy import adjnet.diagnostics as diagnostics
@@ -12,6 +9,7 @@ lazy from adjnet.estimators.loading import load
 lazy from adjnet.estimators.models import AdjNet, AdjNetCV
 lazy from adjnet.scaler import SEScaler
 
+__version__ = "0.2.0"
 __all__ = [
     "AdjNet",
     "AdjNetCV",

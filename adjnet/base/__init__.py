@@ -1,3 +1,1 @@
 """Array types, compiling, threads and memory limits."""
-
-__version__ = "0.2.0"

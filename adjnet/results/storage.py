@@ -19,7 +19,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta, Struct, ValidationError, convert
 
-from ..base import __version__
+from .. import __version__
 from ..base.arrays import Floats
 from ..glm.registry import get_family
 from ..passes.sums import effects
