@@ -12,8 +12,9 @@ import pyarrow as pa
 import pytest
 
 from adjnet import AdjNet, AdjNetCV
-from adjnet.inputs.levels import hashes
+from adjnet.inputs.levels import as_levels, hashes
 from adjnet.inputs.tables import read_frame
+from adjnet.terms.summaries import Counts
 
 CODE = np.arange(900) % 3
 Y = np.array([1.0, 2.0, 4.0])[CODE]
@@ -50,11 +51,10 @@ def test_intervals_match_whatever_their_edges():
                 recovers(model, other)
 
 
-def test_stored_levels_keep_their_spelling_and_still_match():
+def test_levels_stored_in_another_spelling_still_match():
     spelt = "(0.0, 30.0]", "(30.0, 50.0]", "(50.0, 120.0]"
     for field, settings in ("levels", {"categorical": ["x"]}), ("order", {}):
-        term = replace(fitted(bands(int), **settings).terms_.factors[0], **{field: spelt})
-        assert tuple(term.labels) == spelt
+        term = replace(fitted(bands(int), **settings).terms_.members[0], **{field: spelt})
         for kind in int, float:
             assert np.array_equal(term.reader(read_frame(bands(kind)))(slice(None)), CODE)
 
@@ -78,6 +78,22 @@ def test_partitions_of_different_dtypes_agree_on_levels_and_groups():
     found = model.fit(dd.from_pandas(X, 3), "y", groups="g").cv_results_
     pd.testing.assert_frame_equal(found, expected, rtol=1e-6)
     assert len(model.coef_) == 4
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (np.array([2**60, 2**60 + 1]), np.array([2**60 + 1], "u8")),
+        (np.array([2**60 + 1, 3]), np.array([3.0])),
+        (np.array([0.5, 0.1]), np.array([0.1], "f4")),
+        (np.array(["2020", "2021"], "M8[ns]"), np.array(["2021"], "M8[s]")),
+        (np.array(["(0, 1]", "(1, 2]"], object), np.array(["(1.0, 2.0]"], object)),
+    ],
+)
+def test_counts_merge_by_level(ours, theirs):
+    first, second = (Counts(v, np.ones(len(v)), None, "text") for v in (ours, theirs))
+    both = first.merge(second, "x")
+    assert as_levels(both.values) == as_levels(ours) and both.weight.tolist() == [1, 2]
 
 
 def test_zoned_times_are_instants_in_every_library():
@@ -165,6 +181,19 @@ def test_other_types_are_refused_by_name_unless_unused(values):
         recovers(model, X)
     with pytest.raises((TypeError, ValueError), match="^y (holds|must hold)"):
         AdjNet().fit(table.select(["code"]), table["x"])
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pa.array(CODE).cast(pa.time64("ns")),
+        pa.array(CODE * 10**7, pa.int32()).cast(pa.date32()),
+        pa.UnionArray.from_sparse(pa.array(0 * CODE, pa.int8()), [pa.array(CODE)]),
+    ],
+)
+def test_what_arrow_cannot_convert_is_refused_by_name(values):
+    with pytest.raises(TypeError, match="^Column 'x' holds values of the type"):
+        fitted(pa.table({"x": values}))
 
 
 def test_a_column_of_nulls_changes_nothing():

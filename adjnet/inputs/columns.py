@@ -117,9 +117,11 @@ def _from_narwhals(series: nw.Series[Any], what: str) -> Column:
         return _from_objects(np.fromiter(series.to_list(), object), what)
     if is_arrow:
         try:
-            return read_column(series.to_native().to_pandas(), what)
-        except NotImplementedError, TypeError:
-            raise _unreadable(what, f"values of the type {series.to_native().type}") from None
+            converted = series.to_native().to_pandas()
+        except (NotImplementedError, TypeError, ValueError) as error:
+            holds = f"values of the type {series.to_native().type} ({error})"
+            raise _unreadable(what, holds) from None
+        return read_column(converted, what)
     if dtype in (nw.String, nw.Categorical, nw.Enum):
         return _polars_codes(series)
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:  # NumPy has the instants, but no zones

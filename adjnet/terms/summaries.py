@@ -170,7 +170,7 @@ def _ranges(frame: Frame, names: tuple[str, ...], weight: Floats, threads: int) 
             getattr(ranges, field)[at] = value
     return ranges
 
-# %% ../../nbs/source/03_terms/02_summaries.ipynb #a0d1b752
+# %% ../../nbs/source/03_terms/02_summaries.ipynb #2cc27c37
 @dataclass(frozen=True, eq=False)
 class Summary:
     "All that is needed to choose the terms."
@@ -211,7 +211,7 @@ class Summary:
             ranges=self.ranges.merge(other.ranges),
         )
 
-
+# %% ../../nbs/source/03_terms/02_summaries.ipynb #5d9d65de
 def summarize(frame: Frame, weight: Floats, settings: Settings, threads: int = 1) -> Summary:
     "The summary of the predictors in `frame`."
     declared = settings.categorical | settings.ordinal.keys()
