@@ -98,3 +98,13 @@ def test_the_lightest_of_many_levels_are_left_out_and_the_label_says_so():
 def test_bad_input_is_named(model, call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call(model)
+
+
+def test_a_level_with_no_interval_is_marked():
+    shops = pd.DataFrame({"shop": [*"aaabbbxx", *"xxyz" * 200]})
+    claims = np.random.default_rng(0).poisson(shops["shop"].map({"y": 0.1, "z": 0.6}).fillna(0.3))
+    model = AdjNet(0.01, family="poisson").fit(shops, claims)
+    intervals = diagnostics.bootstrap(model, shops, claims, samples=30)
+    ax = plots.relativities(model, "shop", intervals=intervals)
+    [hollow], _ = ax.get_legend_handles_labels()
+    assert hollow.get_offsets()[:, 0].tolist() == [0, 1] and ax.get_xlabel() == "shop"

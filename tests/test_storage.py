@@ -299,6 +299,7 @@ def places(value, above=()):
             yield from places(value[key], (*above, key))
 
 
+EDITED = ["format1/every_term", "format1/cross_validated", "format2/cross_validated"]
 JUNK = [
     None,
     True,
@@ -329,9 +330,9 @@ JUNK += [
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:X has no column names")
 @settings(max_examples=500)
-@given(st.sampled_from(["every_term", "cross_validated"]), st.randoms(use_true_random=True))
+@given(st.sampled_from(EDITED), st.randoms(use_true_random=True))
 def test_edited_files_work_or_are_refused(path, name, random):
-    document = json.loads((FORMAT_1 / f"{name}.json").read_bytes()) | {"sha256": None}
+    document = json.loads((FORMAT_1.parent / f"{name}.json").read_bytes()) | {"sha256": None}
     *above, key = random.choice([*places(document)])
     holder = reduce(getitem, above, document)
     if random.random() < 0.2:

@@ -192,6 +192,10 @@ def relativities(
         joined = slice(len(x) - (own.rows[-1] == MISSING))
         ax.plot(x[joined], y[joined], color=COLORS[0], drawstyle="steps-mid")
     sns.scatterplot(x=x, y=y, color=COLORS[0], s=30 if len(x) < 50 else 14, lw=0, zorder=3, ax=ax)
+    if intervals is not None and (pinned := table[ends[0]].isna().to_numpy()).any():
+        note = "too little data for an interval"
+        ax.scatter(x[pinned], y[pinned], 30, "white", edgecolors="0.5", zorder=4, label=note)
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
     ax.set_ylabel(value.replace("_", " "))
     weight_bars(ax, table["weight"])
     label_levels(ax, table["level"], label)

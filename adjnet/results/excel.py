@@ -176,7 +176,10 @@ def _summary_sheet(
             book.text(sheet, row, 0, label, bold=True)
             book.text(sheet, row, 1, text)
             row += 1
-    for line in _recipe(model.family.link, model.has_offset):
+    recipe = _recipe(model.family.link, model.has_offset)
+    if any(a.per_unit and a.size > 1 for group in groups.values() for t in group for a in t.axes):
+        recipe.append("A policy that lacks the number takes the (missing) row instead, once.")
+    for line in recipe:
         book.text(sheet, row := row + 1, 0, line, italic=True)
     book.heading(sheet, row := row + 2, ["Factor", "Rows", "Base", "Sheet"], 4)
     for link, (table, *more) in groups.items():

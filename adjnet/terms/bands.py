@@ -288,7 +288,7 @@ class Bands(Steps):
         wider = self.coarsened(self.weights(summary.counts[self.name]), INTERACTION_BANDS)
         return replace(wider, root=wider.median)
 
-
+# %% ../../nbs/source/03_terms/06_bands.ipynb #c40bf578
 def learn_bands(name: str, counts: Counts, settings: Settings) -> Bands:
     how = settings.ordinal.get(name)
     if order := _order(name, counts, how):
