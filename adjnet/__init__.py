@@ -6,12 +6,14 @@ lazy import adjnet.paper as paper
 lazy import adjnet.plots as plots
 lazy from adjnet.bases import compare_bases
 lazy from adjnet.estimators.loading import load
+lazy from adjnet.estimators.marginal import AdjNetAuto
 lazy from adjnet.estimators.models import AdjNet, AdjNetCV
 lazy from adjnet.scaler import SEScaler
 
 __version__ = "0.2.0"
 __all__ = [
     "AdjNet",
+    "AdjNetAuto",
     "AdjNetCV",
     "SEScaler",
     "compare_bases",

@@ -152,7 +152,7 @@ def _candidate(axis: Axis, frame: Frame, weight: Floats, unseen: Unseen) -> Cand
 def _pairs(model: Fitted, found: Rated, names: list[str]) -> list[tuple[Candidate, Candidate]]:
     "The pairs that the model lacks, and could fit."
     terms, weight = model.terms, found.target.weight
-    frame, unseen = terms.read(found.beside.frame), Unseen.of(model.unseen, weight)
+    frame, unseen = terms.read(found.beside.frame), Unseen.of("base", weight)
     sides = [_candidate(terms.axes[name], frame, weight, unseen) for name in names]
     header = Frame(np.empty((0, len(terms.columns))), terms.columns, terms.named)
     settings = read_settings(model.parameters, header, [])

@@ -32,6 +32,7 @@ from ..solvers.level_sums import LevelSums
 from ..sources.arguments import Data
 from ..terms.terms import Terms
 lazy from ..results.excel import to_excel
+lazy from ..results.importance import importance
 lazy from ..results.overview import overview
 lazy from ..results.rating import as_frame, rating_tables
 lazy from ..results.storage import save
@@ -68,6 +69,7 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         "Become fitted. `more` has the record's optional fields."
         given, by_level = _copied(self._parameters()), effects(terms.layout, coef)
         named = given["base"] if isinstance(given.get("base"), Mapping) else ()
+        named = [*named, *(given.get("fixed") or ())]
         self.fitted_ = Fitted(
             estimator=_own_class(cast(Any, type(self)))[0],
             terms=settle_bases(terms, by_level, sums.weight, {*map(terms.name_of, named)}),
@@ -170,6 +172,15 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         "The fit in a few lines, and a line for each factor. The options are `rating_table`'s."
         return overview(self._record, rating_tables(self._record, base, balance, brief=True))
 
+    def importance(self) -> pd.DataFrame:
+        """A row for each `term`, the most important first.
+
+        `kind` is "factor", "curve", "line", "location" or "interaction". `importance` is the
+        standard deviation of the term's effect over the training rows, on the scale of the link.
+        `edf` is its effective degrees of freedom or, for an elastic net, its coefficients in use.
+        """
+        return importance(self._record)
+
     def to_excel(
         self,
         path: str | PathLike[str],  # ends in .xlsx
@@ -211,5 +222,7 @@ def is_model(model: Any) -> bool:
 def record(model: Any, user: str) -> Fitted:
     "The record of a fitted model. `user` says who needs it."
     if not is_model(model):
-        raise TypeError(f"{user} needs a fitted AdjNet or AdjNetCV, not {type(model).__name__}.")
+        raise TypeError(
+            f"{user} needs a fitted AdjNet, AdjNetCV or AdjNetAuto, not {type(model).__name__}."
+        )
     return model if isinstance(model, Fitted) else model._record

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from .base import Model
+from .marginal import AdjNetAuto
 from .models import AdjNet, AdjNetCV
 from ..results.files import Location
 from ..results.fitted import Fitted
@@ -17,7 +18,9 @@ from ..results.storage import read
 from ..terms.protocol import need
 
 # %% ../../nbs/source/09_estimators/09_loading.ipynb #46915c37
-ESTIMATORS: dict[str, type[Model]] = {"AdjNet": AdjNet, "AdjNetCV": AdjNetCV}
+ESTIMATORS: dict[str, type[Model]] = {
+    kind.__name__: kind for kind in (AdjNet, AdjNetAuto, AdjNetCV)
+}
 
 
 def _estimator(fitted: Fitted, parameters: dict[str, Any]) -> Model:
@@ -25,6 +28,7 @@ def _estimator(fitted: Fitted, parameters: dict[str, Any]) -> Model:
     model = ESTIMATORS[fitted.estimator](**parameters)
     need(fitted.tuning or not hasattr(type(model), "lam_"), "penalty", "there")
     need(fitted.search or not hasattr(type(model), "lams_"), "cross_validation", "there")
+    need(fitted.uncertainty or not hasattr(model, "predict_interval"), "uncertainty", "there")
     model.fitted_ = replace(fitted, parameters=model._parameters() | {**fitted.parameters})
     return model
 

@@ -52,8 +52,9 @@ _SHARED = """
 - `bounds`: {column: (lower, upper)}, limits for its coefficients: a slope,
   each level against the base, or each step of an ordinal column. A bounded column cannot
   be in an interaction.
-- `unseen`: for a level that is new at `predict`, "error" names it and "base" rates it
-  as the base level.
+- `unseen`: for a level that is new at `predict`, "error" names it, "base" rates it
+  as the base level, and "average" as a level with no experience. A dict gives a rule for
+  each column.
 - `fit_intercept`: whether there is an intercept. It is never penalized.
 - `tol`: how closely the optimality conditions must hold.
 - `n_jobs`: how many threads to use; by default, one for each core. The answer does not
@@ -113,7 +114,7 @@ class AdjNet(Penalized):
         interactions: Sequence[tuple[Any, Any]] | None = None,
         penalty_factor: Mapping[Any, float] | None = None,
         bounds: Mapping[Any, tuple[float | None, float | None]] | None = None,
-        unseen: str = "error",
+        unseen: str | Mapping[Any, str] = "error",
         fit_intercept: bool = True,
         tol: float = 1e-6,
         n_jobs: int | None = None,
@@ -217,7 +218,7 @@ fits to all rows at `lams_`.
         interactions: Sequence[tuple[Any, Any]] | None = None,
         penalty_factor: Mapping[Any, float] | None = None,
         bounds: Mapping[Any, tuple[float | None, float | None]] | None = None,
-        unseen: str = "error",
+        unseen: str | Mapping[Any, str] = "error",
         fit_intercept: bool = True,
         tol: float = 1e-6,
         n_jobs: int | None = None,

@@ -102,6 +102,6 @@ def copy_sums(blocks: Sequence[Block], one_in: int) -> Sums:
         rows = np.flatnonzero((hashes < 2**32 // one_in - 1) & (block.weight > 0))
         rest, bucket = np.divmod(hashes[rows].astype(int), SAMPLE_BUCKETS)
         y = block.total[rows] / block.weight[rows]
-        for by_row, by_bucket in zip((1.0, rest * 1.0, rest**2.0, y, y**2), sums):
+        for by_row, by_bucket in zip((y**0, rest * 1.0, rest**2.0, y, y**2), sums):
             np.add.at(by_bucket, bucket, by_row)
     return (sums,)

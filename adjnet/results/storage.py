@@ -22,10 +22,12 @@ from msgspec import Meta, Struct, ValidationError, convert
 from .. import __version__
 from ..base.arrays import Floats
 from ..glm.registry import get_family
+from ..inputs.settings import check_unseen
 from ..passes.sums import effects
 from . import format1
 from .files import Location, decode, encode, encode_chance, laid_out, write_whole
 from .fitted import Fitted, Search, Tuning
+from .uncertainty import describe_uncertainty, restore_uncertainty
 from ..solvers.level_sums import LevelSums
 from ..terms.learning import KINDS
 from ..terms.protocol import Term, need
@@ -88,6 +90,7 @@ class Saved(Struct):
     penalty: SavedPenalty | None = None
     cross_validation: CrossValidation | None = None
     set_since: dict[str, Any] = {}  # parameters that were changed after the fit
+    uncertainty: dict[str, Any] | None = None  # what `predict_interval` needs
 
 
 SUMS = {
@@ -182,6 +185,8 @@ def describe(fitted: Fitted, present: Mapping[str, Any]) -> dict[str, Any]:
             "intercepts": _listed(search.intercepts),
             "results": {name: _listed(values) for name, values in search.scores.items()},
         }
+    if fitted.uncertainty:
+        document["uncertainty"] = describe_uncertainty(fitted.uncertainty)
     return document
 
 
@@ -286,7 +291,10 @@ def restore(document: dict[str, Any]) -> tuple[Fitted, dict[str, Any]]:
 
     then = decode(saved.parameters)
     now, gamma = then | decode(saved.set_since), found.gamma if found else 1.0
-    need(now.get("unseen") in ("error", "base"), "parameters.unseen", "'error' or 'base'")
+    with _inside("parameters"):
+        check_unseen(now.get("unseen"))
+    with _inside("uncertainty"):
+        known = None if saved.uncertainty is None else restore_uncertainty(saved.uncertainty, terms)
     n_jobs = now.get("n_jobs")
     need(n_jobs is None or (type(n_jobs) is int and n_jobs), "parameters.n_jobs", "a count")
     tuning = (
@@ -310,6 +318,7 @@ def restore(document: dict[str, Any]) -> tuple[Fitted, dict[str, Any]]:
         tuning=tuning,
         search=_search(found, terms, [part["path"] for part in placed]) if found else None,
         figures={key[1]: values for key, values in by.items() if isinstance(key, tuple)},
+        uncertainty=known,
     ), now
 
 # %% ../../nbs/source/08_results/08_storage.ipynb #5579bd7a

@@ -42,7 +42,7 @@ def line_search(model: Mixed, posterior: Posterior, point: Point, step: Floats) 
             rise = posterior.objective(trial) - before
         if rise <= 1e-13 * abs(before) - 1e-4 * length * fall:
             return trial
-        parabola = length * fall / (2 * (rise + length * fall))
+        parabola = float(length * fall / (2 * (rise + length * fall)))
         length *= min(parabola, 0.5) if parabola > 0.1 else 0.1
     return point
 

@@ -7,6 +7,7 @@ __all__ = ['LEAST_SIGNAL', 'MOST_DENSE', 'LEAST_LEVELS', 'MOST_ENTRIES', 'JITTER
            'measure', 'Posterior']
 
 # %% ../../nbs/source/05_solvers/21_posterior.ipynb #5e3e118e
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import isqrt
@@ -62,7 +63,7 @@ class Information:
     among: Floats  # dense × dense; the upper triangle counts
     levels: slice  # the diagonal block
     beside: Floats  # level × dense
-    columns: dict[int, Ints]  # by effect: where its dense directions are, within `dense`
+    columns: Mapping[int, Ints]  # by effect: where its dense directions are, within `dense`
 
 
 def measure(

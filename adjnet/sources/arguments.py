@@ -39,7 +39,7 @@ class Data:
 
 def read_family(params: Mapping[str, Any]) -> Family:
     "The family, once the parameters of the engine have been checked."
-    tol, n_jobs = params["tol"], params["n_jobs"]
+    tol, n_jobs = params.get("tol", 1), params["n_jobs"]
     check(is_number(tol, 1e-300, 1), "tol", tol, "a small positive number, such as 1e-6")
     fine = n_jobs is None or (is_count(n_jobs, -(2**31)) and n_jobs != 0)
     check(fine, "n_jobs", n_jobs, "a count of threads, or -1 for all cores")

@@ -19,6 +19,7 @@ from ..inputs.messages import some, suggestion
 from ..inputs.settings import Settings, check
 from ..inputs.tables import Frame
 from adjnet.terms.factors import (
+    REFUSED,
     base_position,
     check_plain,
     heaviest,
@@ -145,9 +146,14 @@ class Edges(Axis):
         edges = np.array(self.edges, np.float32 if numbers.dtype == np.float32 else np.float64)
         return np.searchsorted(edges, numbers, side="right")
 
+    @property
+    def average(self) -> int:
+        "The position of a value that has no experience."
+        return self.base
+
     def locate(self, frame: Frame, unseen: Unseen = REFUSE) -> Reader:
         if self.order:
-            return level_reader(self.name, frame, self.position, self.base, unseen)
+            return level_reader(self.name, frame, self.position, self.base, unseen, self.average)
         return _number_reader(self, frame.column(self.name), unseen)
 
     def based(self, level: Level) -> Self:
@@ -179,10 +185,12 @@ def _label(bands: Edges, low: float, high: float) -> str:
 
 
 def _number_reader(bands: Edges, column: Any, unseen: Unseen) -> Reader:
-    gap = bands.count if bands.missing else bands.base if unseen.rule == "base" else -1
+    rule = unseen.rule_for(bands.name)
+    stand_ins = {"error": REFUSED, "base": bands.base, "average": bands.average}
+    gap = bands.count if bands.missing else stand_ins[rule]
 
     def refuse(_: Any) -> None:
-        refuse_unseen(bands.name, [None], (), unseen.rule)
+        refuse_unseen(bands.name, [None], (), rule)
 
     if isinstance(column, Coded) or column.dtype.kind != "f":
         column, what = coded(column), f"Column {bands.name!r}"
@@ -201,6 +209,10 @@ class Steps(Edges, Column):
 
     median: int = 0
     root: int = 0  # the band that has no coefficient
+
+    @property
+    def average(self) -> int:
+        return self.median
 
     @property
     def slot_names(self) -> list[str]:

@@ -44,7 +44,8 @@ class Margin:
         "The places, with the share `degree` of the distance dealt out by `movement` between bins."
         if not movement.any():
             return self.place
-        return (1 - degree) * self.place + degree * np.append(0, movement.cumsum() / movement.sum())
+        moved: Floats = np.append(0, movement.cumsum() / movement.sum())
+        return (1 - degree) * self.place + degree * moved
 
 
 def _alone(margin: Margin, basis: Matrix | Indicators, spectra: Spectra) -> Effect:
@@ -96,7 +97,7 @@ def curve(margin: Margin, place: Floats | None = None) -> Effect:
         spectra |= {name: np.append([0, 0], spectrum) for name, spectrum in shapes.items()}
     basis = basis - share @ basis
     spread = share @ basis**2
-    scaled: Spectra = {name: s / max(s @ spread, 1e-12) for name, s in spectra.items()}
+    scaled: Spectra = {name: s / np.maximum(s @ spread, 1e-12) for name, s in spectra.items()}
     if len(margin.weight) > bins:
         basis, scaled = block_diag(basis, 1.0), _with_direction(scaled, basis.shape[1], "missing")
     return _alone(margin, Matrix(basis), scaled)
@@ -128,7 +129,7 @@ def _centred(covariance: Floats, share: Floats) -> Floats:
     "With the weighted mean taken out, and a weighted variance of 1."
     means = covariance @ share
     covariance = covariance - means - means[:, None] + share @ means
-    return np.asarray(covariance / max(share @ covariance.diagonal(), 1e-300))
+    return np.asarray(covariance / np.maximum(share @ covariance.diagonal(), 1e-300))
 
 
 def _components(place: Floats, share: Floats, main: Floats, trust: float) -> tuple[Floats, Floats]:
@@ -200,13 +201,14 @@ def _coordinate(margin: Margin, scale: float) -> tuple[Side, Floats, Floats, flo
 
 
 def location(longitude: Margin, latitude: Margin) -> Effect:
-    narrowing = np.cos(np.radians(latitude.share @ latitude.values))
-    both = _coordinate(longitude, narrowing), _coordinate(latitude, 1.0)
-    sides, squares, spreads, variances = zip(*both)
-    square, spread = np.add.outer(*squares).ravel() * sum(variances), np.outer(*spreads).ravel()
+    narrowing = float(np.cos(np.radians(latitude.share @ latitude.values)))
+    east, east_squares, east_spread, east_variance = _coordinate(longitude, narrowing)
+    north, north_squares, north_spread, north_variance = _coordinate(latitude, 1.0)
+    square = np.add.outer(east_squares, north_squares).ravel() * (east_variance + north_variance)
+    spread = np.outer(east_spread, north_spread).ravel()
     varies = np.arange(len(square)) > 0
     spectra = {name: varies * (reach**-2 + square) ** -1.5 for name, reach in RANGES.items()}
-    return Effect(sides, {name: s / (s @ spread) for name, s in spectra.items()})
+    return Effect((east, north), {name: s / (s @ spread) for name, s in spectra.items()})
 
 # %% ../../nbs/source/03_terms/21_shapes.ipynb #de125706
 def tied(effect: Effect, codes: Ints, reference: int) -> Effect:

@@ -8,7 +8,7 @@ __all__ = ['MISSING', 'REFUSE', 'BASE', 'Unseen', 'as_text', 'plain', 'Axis', 'c
 # %% ../../nbs/source/03_terms/03_tables.ipynb #e2b44c1d
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import product
 from typing import Any, ClassVar, Self
@@ -28,12 +28,16 @@ MISSING = "(missing)"
 class Unseen:
     "What to do with a value that the model has no effect for."
 
-    rule: str = "error"  # or "base"
+    rule: str = "error"  # or "base", or "average": as a level that has no experience
     excused: Bools | None = None  # rows that may hold anything
+    by_column: Mapping[str, str] = field(default_factory=dict)  # exceptions to the rule
 
     @classmethod
-    def of(cls, rule: str, weight: Floats | None) -> Unseen:
-        return cls(rule, None if weight is None or weight.all() else weight == 0)
+    def of(cls, rule: str, weight: Floats | None, by_column: Any = ()) -> Unseen:
+        return cls(rule, None if weight is None or weight.all() else weight == 0, dict(by_column))
+
+    def rule_for(self, column: str) -> str:
+        return self.by_column.get(column, self.rule)
 
     def counted(self, rows: Bools) -> Bools:
         "Those of `rows` that are not excused."
@@ -70,7 +74,7 @@ class Axis(ABC):
 
     @abstractmethod
     def locate(self, frame: Frame, unseen: Unseen = REFUSE) -> Reader:
-        "Reads each row's position."
+        "Reads each row's position, or -1 for a new level that is to have no effect."
 
     @abstractmethod
     def based(self, level: Level) -> Self:
@@ -122,7 +126,8 @@ def cell_reader(axes: Sequence[Axis], frame: Frame, unseen: Unseen) -> Reader:
     def read(rows: slice) -> tuple[Ints, Floats | None]:
         cell, units = places[0][1](rows), None
         for size, place in places[1:]:
-            cell = cell.astype(np.int32) * size + place(rows)
+            at = place(rows)
+            cell = np.where((cell < 0) | (at < 0), -1, cell.astype(np.int32) * size + at)
         for measure in measures:
             units = measure(rows) if units is None else units * measure(rows)
         return cell, units
@@ -132,7 +137,7 @@ def cell_reader(axes: Sequence[Axis], frame: Frame, unseen: Unseen) -> Reader:
 
 def look_up(axes: Sequence[Axis], effects: Floats, frame: Frame, unseen: Unseen) -> Reader:
     "Reads each row's part of the linear predictor."
-    cells = cell_reader(axes, frame, unseen)
+    cells, effects = cell_reader(axes, frame, unseen), np.append(effects, 0.0)  # for the cell -1
 
     def read(rows: slice) -> Any:
         cell, units = cells(rows)

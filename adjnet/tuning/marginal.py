@@ -18,6 +18,7 @@ from ..base.arrays import Floats
 from ..solvers.mixed import Baseline, Mixed
 from ..solvers.monotone import Monotone, monotone_mode
 from ..terms.directions import INTERCEPT, Effect, Side
+from ..terms.margins import Pins
 from ..terms.shapes import Margin, curve, factor, interaction, location, sharpened, side, tied
 from .candidates import Choice, choose, combinations_of, tabulate
 from .dispersion import Noise
@@ -31,12 +32,12 @@ class Brief:
     named: Sequence[tuple[int, ...]] = ()  # interactions that must be there
     spatial: tuple[int, ...] = ()
     monotone: Sequence[Monotone] = ()
-    pinned: Mapping[int, tuple[Sequence[int], int]] = field(default_factory=dict)  # see `tied`
+    pinned: Mapping[int, Pins] = field(default_factory=dict)
 
     def main_effect(self, margin: Margin) -> Effect:
         effect = curve(margin) if margin.bins else factor(margin)
         if pins := self.pinned.get(margin.column):
-            return tied(effect, np.array(pins[0], int), pins[1])
+            return tied(effect, np.array(pins.codes), pins.reference)
         return effect
 
     def main_effects(self) -> list[Effect]:
@@ -75,8 +76,8 @@ def fit_mains(baseline: Baseline, brief: Brief, groups: int) -> tuple[Estimate, 
         shares = np.array([ROUGH.get(name, 1.0) for name in effect.spectra])
         members.append(Member(effect, FIRST_VARIANCE * unit * shares, np.zeros(effect.count)))
     first = learn_variances(baseline, noise, members, dispersion, [2, 4])
-    shares = first.model.split(first.posterior.edf / first.posterior.prior)
-    members = [_sharp(*pair, brief) for pair in zip(first.members, shares)]
+    gone = first.model.split(first.posterior.edf / first.posterior.prior)
+    members = [_sharp(*pair, brief) for pair in zip(first.members, gone)]
     return (
         learn_variances(baseline, noise, members, first.posterior.dispersion, [4]),
         noise,
