@@ -142,7 +142,7 @@ def derivatives_of(formula: RowFormula, lanes: int) -> int:
 @kernel
 def sweep(
     width: Width, derivatives: int, parameter: float, expected: bool,
-    planes: Ints, recipe: Ints, dense: Floats, dense_start: int, sparse: Sparse,
+    planes: Ints, recipe: Ints, dense: Floats, dense_start: int, listed: Sparse, sparse: Sparse,
     weight: Floats, total: Floats, offset: Floats, group: Ints,
     train: Floats, test: Floats, effects: Floats, used: Ints,
     slots: Ints, tile: Floats, losses: Floats, sums: Floats, kept: Floats,
@@ -153,7 +153,7 @@ def sweep(
     for first in range(0, len(weight), len(slopes)):
         count = min(len(slopes), len(weight) - first)
         unpack(planes, recipe, first, count, slots)
-        gather(width, slots, dense, dense_start, used, sparse, first, count, effects, slopes)
+        gather(width, slots, dense, dense_start, used, listed, first, count, effects, slopes)
         for i in range(count if len(offset) else 0):
             store(slopes, i, load(slopes, i, width) + offset[first + i])
         rows = slice(first, first + count)

@@ -47,6 +47,7 @@ class Block:
     total: Floats
     offset: Floats
     group: Ints
+    listed: Sparse | None = None  # if only some sparse columns have effects: their entries
 
     @classmethod
     def of(cls, layout: Layout, encoded: Encoded, target: Target, group: Ints | None) -> Block:
@@ -142,7 +143,8 @@ def _sweep(block: Block, query: Query, losses: Floats, sums: Floats, kept: Float
     tile = TILE if len(block.dense) < 16 else 8 * TILE  # long runs of each column stream better
     sweep(
         (0,) * lanes, derivatives_of(family.row, lanes), family.parameter, query.expected,
-        block.planes, recipe(layout.levels), block.dense, layout.dense.start, block.sparse,
+        block.planes, recipe(layout.levels), block.dense, layout.dense.start,
+        block.listed or block.sparse, block.sparse,
         block.weight, block.total, offset, block.group,
         query.train, query.test, query.effects, query.used,
         np.empty((len(layout.levels), tile), np.uint32), aligned(3, tile, lanes, make=np.empty),

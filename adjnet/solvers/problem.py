@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['ALL_ROWS', 'BY_FIT', 'gram_matrices', 'null_from_gram', 'penalty_scale', 'penalty_weights', 'movable', 'Problem',
-           'level_totals', 'gradients', 'eta_unit', 'held_out_losses', 'on_slots', 'alone', 'from_matrix']
+           'level_totals', 'gradients', 'eta_unit', 'held_out_losses', 'limited', 'on_slots', 'alone', 'from_matrix']
 
 # %% ../../nbs/source/05_solvers/03_problem.ipynb #6177da4a
 from copy import copy
@@ -183,11 +183,19 @@ def eta_unit(problem: Problem) -> Floats:
 
 def held_out_losses(problem: Problem, coefs: Floats, known: Floats | None = None) -> Floats:
     "Each fit's loss on the rows that it holds out, at `coefs` (fit × any × slot)."
-    rows, family, test = problem.rows, problem.family, problem.folds.test
-    if known is None and problem.grams and len(problem.grams[1].loss):
-        known = problem.grams[1].losses(coefs, rows.threads)
-    losses = held_out_by_fit(rows, family, coefs, test) if known is None else known
-    return problem.overshoots.limited(losses, rows, family, coefs, test, eta_unit(problem) / 4)
+    if known is not None:
+        return known
+    if problem.grams and len(problem.grams[1].loss):
+        return problem.grams[1].losses(coefs, problem.rows.threads)
+    return held_out_by_fit(problem.rows, problem.family, coefs, problem.folds.test)
+
+
+def limited(problem: Problem, coefs: Floats, losses: Floats) -> Floats:
+    "Those `losses`, with extrapolation limited."
+    if not len(problem.overshoots.fit):
+        return losses
+    given = problem.rows, problem.family, coefs, problem.folds.test, eta_unit(problem) / 4
+    return problem.overshoots.limited(losses, *given)
 
 # %% ../../nbs/source/05_solvers/03_problem.ipynb #c26f1d3c
 BY_FIT = (

@@ -17,10 +17,10 @@ from ..base.progress import Progress
 from ..base.threads import in_turns
 from ..glm.penalties import L1
 from ..solvers.accuracy import for_scores
-from ..solvers.problem import Problem, gradients, held_out_losses
+from ..solvers.problem import Problem, gradients, held_out_losses, limited
 from ..solvers.strategy import apart_at_once
 from .path import Descent, grid, next_to_enter
-from .relaxing import relaxed
+from .relaxing import Scored, in_dozens, relaxed
 
 # %% ../../nbs/source/06_tuning/03_curves.ipynb #c39c55d7
 def scores(problem: Problem, losses: Floats) -> Floats:
@@ -54,7 +54,8 @@ def nudged(problem: Problem, coef: Floats, gradient: Floats) -> float:
     step[:, 0] = -(step * problem.working_moments.mean).sum(1) * problem.rules.intercept
     trials = coef[:, None] + NUDGES[:, None] * step[:, None]
     with np.errstate(invalid="ignore", over="ignore"):
-        losses = held_out_losses(problem, trials.clip(problem.rules.lower, problem.rules.upper))
+        trials = trials.clip(problem.rules.lower, problem.rules.upper)
+        losses = limited(problem, trials, held_out_losses(problem, trials))
         return float(np.fmin.reduce(scores(problem, losses)[0]))
 
 
@@ -91,7 +92,10 @@ class Curve:
 def descend(descent: Descent, lams: Floats, relax: bool) -> Iterator[tuple[int, Floats, Floats]]:
     "A few λ at a time: the first fit's number, coefficients and held-out losses (fit × λ × γ)."
     problem, runs = descent.fitter.problem, descent.visit(lams, strict=not lams.any())
-    scored = ((r.coefs, held_out_losses(problem, r.coefs, r.held_out)[..., None]) for r in runs)
+    scored: Scored = ((r.coefs, held_out_losses(problem, r.coefs, r.held_out)) for r in runs)
+    if len(problem.overshoots.fit):  # scoring again takes a pass, which serves a dozen λ
+        scored = in_dozens(scored, 3e6)
+    scored = ((coefs, limited(problem, coefs, losses)[..., None]) for coefs, losses in scored)
     for coefs, losses in relaxed(descent.fitter, scored) if relax else scored:
         yield problem.first_fit, coefs, losses
     if problem.count == 1:  # its memory is wanted by the next fold

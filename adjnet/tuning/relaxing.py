@@ -14,7 +14,7 @@ import numpy as np
 from ..base.arrays import Floats
 from ..solvers.fitting import AnyFitter, checked, unpenalized_fit
 from ..solvers.gram import Run
-from ..solvers.problem import held_out_losses
+from ..solvers.problem import held_out_losses, limited
 from ..solvers.screening import narrowed
 from ..solvers.strategy import suits_screening
 
@@ -39,20 +39,21 @@ def relaxed_losses(fitter: AnyFitter, coefs: Floats) -> Floats:
         else:
             refits[:, some] = checked(fitter.problem, run).coefs
     mixed = gammas * coefs[:, :, None] + (1 - gammas) * refits[:, :, None]
-    losses = held_out_losses(fitter.problem, mixed.reshape(len(coefs), -1, coefs.shape[2]))
+    flat = mixed.reshape(len(coefs), -1, coefs.shape[2])
+    losses = limited(fitter.problem, flat, held_out_losses(fitter.problem, flat))
     return np.where(finite[:, None], losses.reshape(mixed.shape[:3]), np.nan)
 
 # %% ../../nbs/source/06_tuning/02_relaxing.ipynb #17ed5b72
 type Scored = Iterator[tuple[Floats, Floats]]  # coefficients, and held-out losses (fit × λ × γ)
 
 
-def in_dozens(scored: Scored) -> Scored:
-    "The same, for twelve λ or more at a time, or for fewer if that takes much memory."
+def in_dozens(scored: Scored, most: float) -> Scored:
+    "The same, for twelve λ or more at a time, or as many as fill `most` numbers."
     coefs, losses = [], []
     for found, held_out in scored:
         coefs.append(found)
         losses.append(held_out)
-        if (count := sum(some.shape[1] for some in coefs)) >= 12 or count * found[:, 0].size > 2e5:
+        if (count := sum(some.shape[1] for some in coefs)) >= 12 or count * found[:, 0].size > most:
             yield np.hstack(coefs), np.hstack(losses)
             coefs, losses = [], []
     if coefs:
@@ -62,7 +63,7 @@ def in_dozens(scored: Scored) -> Scored:
 def relaxed(penalized: AnyFitter, scored: Scored) -> Scored:
     "The solutions of a `penalized` fitter, with the losses for each γ below 1 added."
     problem, fitter = penalized.problem, replace(penalized)
-    for coefs, losses in in_dozens(scored):
+    for coefs, losses in in_dozens(scored, 2e5):
         listed = coefs
         if problem.count == 1 and suits_screening(problem.shape):
             needed = (coefs != 0).any((0, 1)) | (problem.rules.penalty_factor == 0)
