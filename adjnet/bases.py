@@ -152,7 +152,7 @@ def compare_bases(
         [coef], lam = fit(problem, lam, float(model.l1_ratio), scale)
         [weights] = problem.penalty_weights(model.l1_ratio, scale)
         deviance = review(problem, coef).deviance
-        penalty = lam * problem.penalty.value(coef, weights, problem.layout.groups)
+        penalty = lam * problem.penalty.value(coef, weights, problem.rules.groups)
         scores.append([deviance, penalty, deviance / 2 + penalty])
         means[:] = auto.family.mean(terms.eta(frame, effects(terms.layout, coef), lenient) + shift)
         coefs.append(np.where(np.arange(len(coef)) == base, np.nan, coef))

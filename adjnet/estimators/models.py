@@ -32,6 +32,8 @@ _SHARED = """
   or "binomial".
 - `power`: the Tweedie power, from 1 (Poisson) to 2 (gamma).
 - `l1_ratio`: 1 is the lasso, 0 is ridge, and between them lies the elastic net.
+- `penalty`: "elastic_net" selects levels one by one. "group" is the group lasso, under which a
+  factor or an interaction enters or leaves whole.
 - `scaling`: how hard each column is penalized. "adjusted" goes by the standard error of
   its slope, "standardize" by its standard deviation, as glmnet does, and "none" treats
   all alike.
@@ -106,6 +108,7 @@ class AdjNet(Penalized):
         family: str = "gaussian",
         power: float = 1.5,
         l1_ratio: float = 1.0,
+        penalty: str = "elastic_net",
         scaling: str = "adjusted",
         base: str | Mapping[Any, Level] = "auto",
         categorical: Sequence[Any] | None = None,
@@ -120,7 +123,7 @@ class AdjNet(Penalized):
         n_jobs: int | None = None,
     ) -> None:
         self.lam, self.family, self.power = lam, family, power
-        self.l1_ratio, self.scaling, self.base = l1_ratio, scaling, base
+        self.l1_ratio, self.penalty, self.scaling, self.base = l1_ratio, penalty, scaling, base
         self.categorical, self.ordinal, self.monotone = categorical, ordinal, monotone
         self.interactions, self.penalty_factor, self.bounds = interactions, penalty_factor, bounds
         self.unseen, self.fit_intercept, self.tol, self.n_jobs = unseen, fit_intercept, tol, n_jobs
@@ -210,6 +213,7 @@ fits to all rows at `lams_`.
         family: str = "gaussian",
         power: float = 1.5,
         l1_ratio: float | Sequence[float] = 1.0,
+        penalty: str = "elastic_net",
         scaling: str | Sequence[str] = "adjusted",
         base: str | Mapping[Any, Level] = "auto",
         categorical: Sequence[Any] | None = None,
@@ -226,7 +230,7 @@ fits to all rows at `lams_`.
         self.lams, self.lam_min_ratio, self.cv, self.select = lams, lam_min_ratio, cv, select
         self.relax, self.random_state, self.progress = relax, random_state, progress
         self.family, self.power = family, power
-        self.l1_ratio, self.scaling, self.base = l1_ratio, scaling, base
+        self.l1_ratio, self.penalty, self.scaling, self.base = l1_ratio, penalty, scaling, base
         self.categorical, self.ordinal, self.monotone = categorical, ordinal, monotone
         self.interactions, self.penalty_factor, self.bounds = interactions, penalty_factor, bounds
         self.unseen, self.fit_intercept, self.tol, self.n_jobs = unseen, fit_intercept, tol, n_jobs

@@ -37,11 +37,12 @@ class Penalty(Protocol):
     "A convex penalty at λ = 1. It must be 0 at 0, and must leave the intercept in slot 0 alone."
 
     elastic: ClassVar[bool] = False  # whether it is the elastic net
+    prefix: ClassVar[str] = ""  # what a summary puts before "lasso" or "elastic net"
 
     def value(self, coef: Floats, weights: Floats, groups: Ints) -> Floats:
         "The penalty on `coef`, whose last axis runs over slots."
 
-    def first_lam(self, scores: Floats, groups: Ints) -> float:
+    def first_lam(self, scores: Floats, weights: Floats, groups: Ints) -> float:
         "The least λ at which all rests at 0, given each |gradient| over its weight `L1`."
 
     @staticmethod
@@ -56,7 +57,7 @@ class ElasticNet(Penalty):
         size = np.abs(coef)
         return np.asarray(np.vecdot(size, weights[..., L1, :] + weights[..., L2, :] * size / 2))
 
-    def first_lam(self, scores: Floats, groups: Ints) -> float:
+    def first_lam(self, scores: Floats, weights: Floats, groups: Ints) -> float:
         return float(scores.max())
 
     @staticmethod

@@ -16,6 +16,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from ..glm.penalties import ELASTIC_NET, Penalty
+from ..glm.registry import PENALTIES
 from .levels import Level, as_level
 from .tables import Frame
 
@@ -36,6 +38,7 @@ class Settings:
     intercept: bool
     penalized: bool  # False if λ is 0
     mentioned: frozenset[str] = frozenset()  # the columns that any setting names
+    penalty: Penalty = field(default=ELASTIC_NET, kw_only=True)
     given: tuple[str, ...] = ()  # `columns`, with any that a penalty factor of inf leaves out
     fixed: dict[str, dict[Level, float]] = field(default_factory=dict)  # relativities by level
     curves: bool = False  # whether every number is cut into bins, as `AdjNetAuto` does
@@ -279,6 +282,7 @@ def read_settings(
     check_unseen(unseen)
     unseen = names.items(unseen, "unseen", "") if isinstance(unseen, Mapping) else unseen
     fixed, curves = _fixed(params.get("fixed"), names), params.get("curves")
+    check_choice("penalty", penalty := params.get("penalty", "elastic_net"), PENALTIES)
     check_choice("fit_intercept", intercept, (True, False))
     pairs = _interactions(None if curves else params.get("interactions"), names)
     settings = Settings(
@@ -295,5 +299,6 @@ def read_settings(
         penalized,
         frozenset(names.mentioned),
         fixed=fixed,
+        penalty=PENALTIES[penalty],
     )
     return _with_curves(settings, params, names) if curves else _without_left_out(settings)

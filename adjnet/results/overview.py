@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..glm.links import Link
+from ..glm.registry import PENALTIES
 from ..inputs.levels import Level, as_level
 from .fitted import Fitted
 from .rating import TOTALS
@@ -37,6 +38,9 @@ def title(fitted: Fitted) -> str:
     if (tuning := fitted.tuning) and tuning.lam:
         ratio = tuning.l1_ratio
         method = {0.0: "ridge", 1.0: "lasso"}.get(ratio, f"elastic net (l1_ratio {ratio:g})")
+        method = (
+            PENALTIES[fitted.parameters.get("penalty", "elastic_net")].prefix * (ratio > 0) + method
+        )
     return f"{fitted.estimator}: {fitted.family.title} {method}"
 
 

@@ -26,7 +26,7 @@ class Workspace(NamedTuple):
     vectors: Floats  # the rows named below
     weights: Floats
     arguments: Ints  # for LAPACK
-    spare: Floats  # five vectors for the solver of another penalty
+    spare: Floats  # six vectors for the solver of another penalty
 
 
 X, GRADIENT, RIDGE, BEFORE, DESCENT, STEP, LAST_X, LAST_GRADIENT = range(8)
@@ -40,7 +40,7 @@ def workspace(hessian: Floats, start: Floats, spare: int = 0) -> Workspace:
     return Workspace(
         np.ascontiguousarray(hessian), np.empty(hessian.shape),
         np.zeros((fits, size + 1), np.int64), vectors,
-        np.empty((fits, 4, size)), np.zeros((fits, 4), np.int32), np.empty((fits, 5, spare)),
+        np.empty((fits, 4, size)), np.zeros((fits, 4), np.int32), np.zeros((fits, 6, spare)),
     )  # fmt: skip
 
 # %% ../../nbs/source/05_solvers/05_active_set.ipynb #cff5d67d

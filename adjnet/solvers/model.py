@@ -17,7 +17,7 @@ import numpy as np
 from ..base.arrays import Array, Floats, Ints
 from ..base.compiling import address, inlined, inner
 from ..glm.penalties import LOWER, UPPER, Penalty, shrink
-from .active_set import BEFORE, GRADIENT, RIDGE, STEP, Workspace, X, solve, workspace
+from .active_set import GRADIENT, RIDGE, STEP, Workspace, X, solve, workspace
 from .cholesky import START, add_multiple, backward, factorize, forward
 
 # %% ../../nbs/source/05_solvers/08_model.ipynb #d412466d
@@ -143,16 +143,17 @@ def set_metric(state: NewtonState, work: Workspace, fit: int, rho: float, metric
         factorize(
             work.factor[fit], order, len(block), work.hessian[fit], ridge, work.arguments[fit]
         )
-    order[-1], work.vectors[fit, BEFORE, 0] = len(block), rho
+    order[-1], work.spare[fit, 5, 0] = len(block), rho
 
 
 @inner
 def take_step(
     state: NewtonState, work: Workspace, fit: int, z: Floats, x: Floats, g: Floats
 ) -> None:
-    "Move `x` to `z`, and its gradient `g` with it. Both are centred, and are left as they were."
+    "Move `x` to `z`, and its gradient `g` with it. Both are taken back from centred columns."
     block, diagonal = state.dense_block[fit], state.diagonal[fit]
     for a in range(len(block)):
+        work.vectors[fit, X, a] = z[block[a]]
         for b in range(len(block) if z[block[a]] != x[block[a]] else 0):
             g[block[b]] += work.hessian[fit, a, b] * (z[block[a]] - x[block[a]])
     x[0] = z[0]
@@ -171,7 +172,7 @@ def splitting(prox: Callable[..., None]) -> Callable[..., float]:
     ) -> float:
         room = work.spare[fit]
         y, z, u, metric, last = room[0], room[1], room[2], room[3], room[4]
-        rho = work.vectors[fit, BEFORE, 0] if work.vectors[fit, BEFORE, 0] else 0.1
+        rho = room[5, 0] if room[5, 0] else 0.1
         set_metric(state, work, fit, rho, metric)
         for j in range(len(x)):
             g[j] -= state.diagonal[fit, CENTRE, j] * g[0]

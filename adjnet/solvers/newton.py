@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
-from ..glm.penalties import LOWER, UPPER, unpenalized
+from ..glm.penalties import ELASTIC_NET, LOWER, UPPER, unpenalized
 from ..glm.scaling import Moments
 from ..passes.sums import to_coefficients
 from .accuracy import Accuracy, step_limits
@@ -72,7 +72,7 @@ def first_state(
     state = NewtonState.empty(fits, size)._replace(
         weights=weights.copy(), trial=start.copy(), level_weights=problem.level_weights(fits),
         factors=problem.factors[: None if problem.penalty.elastic else 0],
-        groups=problem.layout.groups, reach=reach / eta_unit(problem)[:fits, None],
+        groups=rules.groups, reach=reach / eta_unit(problem)[:fits, None],
         limits=step_limits(problem, fits, accuracy),
     )  # fmt: skip
     mean = float(family.mean(problem.null_intercept[0]))
@@ -162,8 +162,8 @@ def evaluate(fitter: NewtonFitter, live: Ints, lam: float, overdue: bool) -> tup
 
 def step(fitter: NewtonFitter, live: Ints, lam: float, done: Bools, *given: Floats) -> None:
     "Run `advance` on the `live` fits that are not `done`."
-    state, minimum = fitter.listed.state, minimizer(type(fitter.problem.penalty))
-    size = state.trial.shape[1]
+    state, penalty = fitter.listed.state, fitter.problem.penalty if lam else ELASTIC_NET
+    size, minimum = state.trial.shape[1], minimizer(type(penalty))
 
     def some(at: Ints) -> bool:
         mixture, values, gradients = given

@@ -105,10 +105,9 @@ class Problem:
     penalty_scale, penalty_weights = penalty_scale, penalty_weights
 
     def __init__(
-        self, rows: Rows, rules: Rules, family: Family,
-        folds: Folds = ALL_ROWS, tol: float = 1e-6, penalty: Penalty = ELASTIC_NET,
-    ) -> None:  # fmt: skip
-        self.rules, self.family, self.tol, self.penalty = rules, family, tol, penalty
+        self, rows: Rows, rules: Rules, family: Family, folds: Folds = ALL_ROWS, tol: float = 1e-6
+    ) -> None:
+        self.rules, self.family, self.tol, self.penalty = rules, family, tol, rules.penalty
         [(by_group,)] = rows.total(group_sums, [(family, folds.train.shape[1])])
         self.weight, total, offset, self.least = by_group @ folds.train.T
         self.test_weight, _, _, self.test_least = by_group @ folds.test.T
@@ -227,7 +226,8 @@ def alone(problem: Problem, fit: int, threads: int) -> Problem:
 # %% ../../nbs/source/05_solvers/03_problem.ipynb #9c34ea8e
 def from_matrix(
     x: Floats, y: Floats, family: Family = LEAST_SQUARES,
-    factors: tuple[Ints, ...] = (), fold: Ints | None = None, **options: Any,
+    factors: tuple[Ints, ...] = (), fold: Ints | None = None,
+    penalty: Penalty = ELASTIC_NET, tol: float = 1e-6,
 ) -> Problem:  # fmt: skip
     "The problem of numeric columns `x` and fully coded `factors`, with no bounds."
     layout = Layout(tuple(int(codes.max()) + 1 for codes in factors), x.shape[1])
@@ -243,5 +243,6 @@ def from_matrix(
         [(t.start, t.stop) for t in layout.terms],
     )
     rules = Rules(-far, far, np.where(slot, 1.0, 0), gap, slot < 0, tuple(full))
+    rules = replace(rules, penalty=penalty, groups=np.array(full, np.int64).reshape(-1, 2))
     folds = ALL_ROWS if fold is None else Folds.partition(int(fold.max()) + 1)
-    return Problem(rows, rules, family, folds, **options)
+    return Problem(rows, rules, family, folds, tol)

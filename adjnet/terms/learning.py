@@ -62,6 +62,8 @@ def make_rules(terms: Terms, summary: Summary, settings: Settings) -> Rules:
         for name in ("lower", "upper", "penalty_factor", "gap", "step")
     }
     full = [(at.start, at.stop) for (_, at), part in zip(terms.placed, parts[1:]) if part.full]
+    groups = [(at.start, at.stop) for term, at in terms.placed if term.size > len(term.owners)]
+    fields |= {"penalty": settings.penalty, "groups": np.array(groups, np.int64).reshape(-1, 2)}
     return Rules(**fields, full=tuple(full), name=lambda slot: terms.slot_names[slot])
 
 # %% ../../nbs/source/03_terms/10_learning.ipynb #edb96d6b

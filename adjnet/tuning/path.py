@@ -32,7 +32,7 @@ def next_to_enter(problem: Problem, scale: Floats, coef: Floats, gradient: Float
     rounding = 1e-7 * problem.spread[0] * np.sqrt(problem.null_tables[2, 0])
     counted = (weights[L1] > 0) & (push > rounding) & (coef == problem.rest)
     scores = np.divide(push, weights[L1], out=np.zeros(len(push)), where=counted)
-    return problem.penalty.first_lam(scores, problem.layout.groups) * (1 + 1e-8)
+    return problem.penalty.first_lam(scores, weights, problem.rules.groups) * (1 + 1e-8)
 
 
 def path_start(problem: Problem, scale: Floats) -> tuple[Floats, float]:
