@@ -20,8 +20,8 @@ import psutil
 from distributed import Client, LocalCluster
 
 from adjnet import AdjNetCV
-from adjnet.sources import cluster
 from adjnet.datasets import motor_portfolio
+from adjnet.sources import cluster
 from benchmarks import cluster_page
 from benchmarks.__main__ import machine
 from benchmarks.referee import ROOT

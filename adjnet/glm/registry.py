@@ -6,11 +6,10 @@
 __all__ = ['PENALTIES', 'FAMILIES', 'get_family']
 
 # %% ../../nbs/source/01_glm/09_registry.ipynb #97ff0f59
-from .group import GroupLasso
-
 from .binomial import Binomial
 from .families import Family
 from .gaussian import Gaussian
+from .group import GroupLasso
 from .penalties import ELASTIC_NET, Penalty
 from .tweedie import Gamma, Poisson, Tweedie
 
