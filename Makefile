@@ -70,7 +70,6 @@ docs: ## build the site in _docs/
 	"$(BIN)/python" tools/check_site.py
 
 bench: $(DEV) ## race adjnet against glmnet, glum and others
-	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check "glum>=3.4" "skglm>=0.5"
 	"$(BIN)/python" -m benchmarks $(ARGS)
 	"$(BIN)/python" tools/readme.py
 

@@ -96,9 +96,8 @@ def entrants(name: str, options: argparse.Namespace, saved: dict[str, Any]) -> l
 def run_jobs(options: argparse.Namespace) -> None:
     run, began = load(options.results, options.quick), time.monotonic()
     plan = {name: some for name in options.jobs if (some := entrants(name, options, run["jobs"]))}
-    for peer, find in {"glmnet": install.rscript, "adelie": install.adelie_python}.items():
-        if any(peer in solvers for solvers in plan.values()):
-            find()
+    for solver in {solver for solvers in plan.values() for solver in solvers}:
+        install.rscript() if solver == "glmnet" else install.python_for(solver)
     referee = Referee(
         options.patience or (15 if options.quick else 60), 0.3 if options.quick else 3
     )

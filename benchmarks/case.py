@@ -93,6 +93,7 @@ class Case:
         fold = np.random.default_rng(0).permutation(n_rows) % 10 if self.kind == "cv" else None
         task = Task(codes, levels, numbers, self.y / weight, weight, self.family, np.empty(0), fold)
         task = replace(task, l1_ratio=self.options.get("l1_ratio", 1.0))
+        task = replace(task, grouped=self.options.get("penalty") == "group")
         whole_path = self.kind in ("cv", "path")
         ratios = np.geomspace(1, self.lam_min_ratio, 100) if whole_path else np.array([0.01])
         lams = task.largest_lam() * ratios

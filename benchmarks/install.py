@@ -1,4 +1,4 @@
-"""Finds or installs the two peers that cannot share adjnet's environment."""
+"""Finds or installs the peers that cannot share adjnet's environment."""
 
 import shutil
 import subprocess
@@ -11,20 +11,38 @@ R_PACKAGES = ("glmnet", "statmod", "doMC", "jsonlite")
 _R_NAMES = ", ".join(f'"{name}"' for name in R_PACKAGES)
 
 
-def _works(*command: str) -> bool:
+def works(*command: str) -> bool:
     found = shutil.which(command[0])
     return bool(found) and subprocess.run(command, capture_output=True).returncode == 0
 
 
+def _conda(folder: Path, *packages: str) -> None:
+    create = ["micromamba", "create", "-y", "-q", "--override-channels", "-c", "conda-forge"]
+    subprocess.run([*create, "-p", str(folder), *packages], check=True)
+
+
 @cache
-def adelie_python() -> str:
-    """A Python that has adelie, which needs NumPy 1."""
-    python = str(HOME / "adelie/bin/python")
-    if not _works(python, "-c", "import adelie"):
-        print(f"Installing adelie in {HOME}", file=sys.stderr)
-        subprocess.run([sys.executable, "-m", "venv", "--clear", HOME / "adelie"], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "adelie", "numpy<2"], check=True)
-    return python
+def environment(name: str, version: str, *packages: str) -> str:
+    """A Python of an older `version` that has these `packages`, which have no newer build."""
+    python, stamp = HOME / name / "bin/python", HOME / name / "packages.txt"
+    if not (stamp.exists() and stamp.read_text().split() == [version, *packages]):
+        if not shutil.which("micromamba"):
+            sys.exit(f"Put micromamba on PATH: it installs Python {version} for {name}.")
+        print(f"Installing {name} in {HOME}", file=sys.stderr)
+        shutil.rmtree(HOME / name, ignore_errors=True)
+        _conda(HOME / name, f"python={version}", "pip")
+        subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
+        stamp.write_text(" ".join([version, *packages]))
+    return str(python)
+
+
+def python_for(solver: str) -> str:
+    """The Python that runs a solver."""
+    if solver == "adelie":
+        return environment("adelie", "3.12", "adelie", "numpy<2")
+    if solver in ("glum", "skglm"):
+        return environment("glum", "3.14", "glum", "skglm", "pyarrow")
+    return sys.executable
 
 
 @cache
@@ -35,7 +53,7 @@ def rscript() -> str:
     )
     own = str(HOME / "r/bin/Rscript")
     for candidate in ("Rscript", own):
-        if _works(candidate, "-e", check):
+        if works(candidate, "-e", check):
             return candidate
     if not shutil.which("micromamba"):
         sys.exit(
@@ -45,7 +63,5 @@ def rscript() -> str:
             "- leave glmnet out of --solvers"
         )
     print(f"Installing R in {HOME}", file=sys.stderr)
-    packages = ["r-glmnet>=5", *(f"r-{name.lower()}" for name in R_PACKAGES)]
-    create = ["micromamba", "create", "-y", "-q", "--override-channels", "-c", "conda-forge"]
-    subprocess.run([*create, "-p", str(HOME / "r"), *packages], check=True)
+    _conda(HOME / "r", "r-glmnet>=5", *(f"r-{name.lower()}" for name in R_PACKAGES))
     return own

@@ -66,6 +66,17 @@ def _larger(n_rows: int, n_columns: int, family: str) -> Job:
     return Job(race.title, make, threads=True)
 
 
+def _grouped(kind: Kind, share: float) -> Job:
+    def make(size: float) -> Case:
+        case = tables.french(size * share, "poisson")
+        X = case.X.drop(columns="VehGas")  # to adjnet two levels are one column, and to adelie two
+        return replace(case, X=X, kind=kind, options={"penalty": "group"})
+
+    what = f"Poisson group lasso {'CV' if kind == 'cv' else kind}"
+    title = what if share == 1 else f"{what}, {share:.0%} of the rows"
+    return Job(title, make, 10 if kind == "cv" else 2, "adelie")
+
+
 def _motor(title: str, **options: Any) -> Job:
     return Job(title, _changed(tables.motor, options=options))
 
@@ -119,6 +130,11 @@ RACES = {
     "predict-one": Job(
         "Predict one row", _french("poisson", kind="predict", new_rows=1), 3, "glum"
     ),
+    **{
+        f"group-{name}{kind}": _grouped(kind, share)
+        for name, share in {"": 1, "small-": 0.03}.items()
+        for kind in _KINDS
+    },
     "dense-ridge-cv": _mixed(10_000, 1000, "gaussian", 0),
     "squat-net-cv": _mixed(2000, 5000, "gaussian", 0.2),
     "wide-net-cv": _mixed(500, 20_000, "binomial", 0.1),

@@ -93,6 +93,7 @@ def adelie(task: Task) -> Path:
         state = ad.grpnet(
             ad.matrix.sparse(X, n_threads=threads) if sparse.issparse(X) else X,
             getattr(ad.glm, task.family)(task.y[rows], weights=weight),
+            groups=np.cumsum(task.sizes) - task.sizes if task.grouped else None,
             alpha=task.l1_ratio / both,
             lmda_path=task.lams * both,
             early_exit=False,

@@ -63,6 +63,9 @@ class Referee:
         with TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "case.pickle").write_bytes(pickle.dumps(case))
+            if case.kind == "predict" and task:  # a peer's Python cannot import adjnet
+                fitted = case.X, task.y, task.weight, task.lams[0], case.family, case.to_predict()
+                (folder / "predict.pickle").write_bytes(pickle.dumps(fitted))
             if task and not all(solver.startswith("adjnet") for solver in solvers):
                 _write(task, folder)
             for solver in solvers:
@@ -96,8 +99,7 @@ def _run(solver: str, kind: str, folder: Path, cap: float) -> Result:
     if solver == "glmnet":
         command = [install.rscript(), str(ROOT / "benchmarks/glmnet.R"), str(folder)]
     else:
-        python = install.adelie_python() if solver == "adelie" else sys.executable
-        command = [python, "-m", "benchmarks.worker", str(folder), solver]
+        command = [install.python_for(solver), "-m", "benchmarks.worker", str(folder), solver]
     # A peer's folds run side by side, each on one core.
     is_serial = solver == "adjnet-1" or (kind == "cv" and solver != "adjnet")
     threads = str(1 if is_serial else CORES)
@@ -155,7 +157,8 @@ def _watch(process: subprocess.Popen[str], caps: dict[str, float]) -> tuple[str 
 
 def _write(task: Task, folder: Path) -> None:
     """The task as a pickle for Python, and as files of doubles for R."""
-    (folder / "task.pickle").write_bytes(pickle.dumps(replace(task)))  # without its matrix
+    bare = replace(task)  # without its matrix
+    (folder / "task.pickle").write_bytes(pickle.dumps(bare, protocol=4))  # which NumPy 1 can read
     X = task.matrix
     arrays = {"y": task.y, "weight": task.weight, "lams": task.lams, "fold": task.fold}
     if sparse.issparse(X):

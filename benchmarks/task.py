@@ -69,6 +69,17 @@ class Task:
     lams: Array
     fold: Array | None  # each row's fold, if the job is to cross-validate
     l1_ratio: float = 1.0
+    grouped: bool = False  # whether the penalty is the group lasso, with a group for each factor
+
+    @property
+    def sizes(self) -> Array:
+        """How many columns each group has."""
+        levels = self.levels if self.grouped else ()
+        return np.array([*levels, *[1] * (self.matrix.shape[1] - sum(levels))])
+
+    def norms(self, values: Array) -> Array:
+        norms: Array = np.sqrt(np.add.reduceat(values**2, np.cumsum(self.sizes) - self.sizes))
+        return norms
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -107,7 +118,8 @@ class Task:
         mean = share @ self.y
         power = {"gamma": 2, "tweedie": TWEEDIE_POWER}.get(self.family, 1)
         slopes = (share * (self.y - mean) * mean ** (1 - power)) @ self.matrix
-        largest = np.abs(slopes / moments(self.matrix, self.weight)[1]).max()
+        scores = self.norms(slopes / moments(self.matrix, self.weight)[1])
+        largest = (scores / np.sqrt(self.sizes)).max()
         return float(largest / max(self.l1_ratio, 1e-3))
 
     def ridge_share(self, rows: Array | slice = slice(None)) -> float:
@@ -123,7 +135,8 @@ class Task:
             deviance = unit_deviance(self.family, self.y, coef[0] + self.matrix @ coef[1:])
             loss = np.average(deviance, weights=self.weight) / 2
             size = scale * np.abs(coef[1:])
-            return float(loss + lam * (self.l1_ratio * size.sum() + ridge * size @ size / 2))
+            lasso = self.norms(size) @ np.sqrt(self.sizes)
+            return float(loss + lam * (self.l1_ratio * lasso + ridge * size @ size / 2))
 
         return [
             objective(lam, coef) if np.isfinite(coef).all() else None

@@ -74,10 +74,8 @@ def _adjnet(folder: Path, one_thread: bool, repeat_for: float) -> tuple[Solution
 def _glum_predicts(folder: Path, repeat_for: float) -> tuple[None, Report]:
     from glum import GeneralizedLinearRegressor
 
-    case = pickle.loads((folder / "case.pickle").read_bytes())
-    model = GeneralizedLinearRegressor(alpha=case.lams[0], **glum_options(case.family))
-    model.fit(case.X, case.y / case.exposure, case.exposure)
-    new = case.to_predict()
+    X, y, weight, lam, family, new = pickle.loads((folder / "predict.pickle").read_bytes())
+    model = GeneralizedLinearRegressor(alpha=lam, **glum_options(family)).fit(X, y, weight)
     return None, _timed(lambda: model.predict(new), repeat_for)[1]
 
 
