@@ -8,6 +8,7 @@ lazy from adjnet.bases import compare_bases
 lazy from adjnet.estimators.loading import load
 lazy from adjnet.estimators.marginal import AdjNetAuto
 lazy from adjnet.estimators.models import AdjNet, AdjNetCV
+lazy from adjnet.results.plan import RatingPlan
 lazy from adjnet.scaler import SEScaler
 
 __version__ = "0.2.0"
@@ -15,6 +16,7 @@ __all__ = [
     "AdjNet",
     "AdjNetAuto",
     "AdjNetCV",
+    "RatingPlan",
     "SEScaler",
     "compare_bases",
     "datasets",

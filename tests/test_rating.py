@@ -61,6 +61,7 @@ def test_columns_and_order():
     model, X, _ = fitted()
     table = model.rating_table()
     names = "factor level weight observed fitted coefficient relativity credibility"
+    names += " lower_edge upper_edge lower_edge_2 upper_edge_2"
     assert list(table) == names.split()
     assert list(table["factor"].unique()) == ["(base)", *X, *map(":".join, PAIRS)]
     assert rows(table, "fuel").index.tolist() == ["=1+1", "diesel", "petrol", "(missing)"]

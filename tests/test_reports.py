@@ -61,8 +61,8 @@ def test_workbook_holds_the_table(tmp_path, family):
     table, sheets = model.rating_table(**options), pd.read_excel(tmp_path / "plan.xlsx", None)
     assert list(sheets) == ["Summary", *X, *map(" × ".join, PAIRS)]
     summary = sheets.pop("Summary")
-    assert summary.iloc[1, 1] == pytest.approx(table.iloc[0, -2], rel=1e-14)
-    numbers = pd.concat(sheets.values())[table.columns[2:]]
+    assert summary.iloc[1, 1] == pytest.approx(table[model.family_.link.effect][0], rel=1e-14)
+    numbers = pd.concat(sheets.values())[table.columns[2:]].astype(float)
     np.testing.assert_allclose(numbers, table.iloc[1:, 2:], rtol=1e-14)
     assert sheets["fuel"]["fuel"].tolist() == ["=1+1", "diesel", "petrol", "(missing)"]
     assert list(sheets["age × fuel"])[:2] == ["age", "fuel"]

@@ -40,8 +40,11 @@ class Link:
 
     def shown(self, effects: Floats) -> Floats:
         "Effects as a rating table shows them."
-        with np.errstate(over="ignore"):
-            return np.exp(effects) if self.multiplies else effects + 0.0
+        if not self.multiplies:
+            return effects + 0.0
+        with np.errstate(over="ignore", divide="ignore"):
+            short = np.round(figures := np.exp(effects), 10)  # so that exp(log(1.1)) is 1.1
+            return np.where(np.log(short) == effects, short, figures)
 
 # %% ../../nbs/source/01_glm/01_links.ipynb #aac880bd
 def _identity(eta: Lanes) -> tuple[Lanes, Lanes]:

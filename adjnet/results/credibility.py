@@ -15,7 +15,7 @@ from ..terms.tables import Table
 # %% ../../nbs/source/08_results/03_credibility.ipynb #54ca0709
 def buhlmann(effects: Floats, slope: Floats, information: Floats) -> Floats:
     "The credibility of each of a factor's rows."
-    used = information > 0
+    used = (information > 0) & np.isfinite(information) & np.isfinite(slope)
     if not used.any() or not np.ptp(effects[used]):
         return np.zeros(len(effects))
     h, withheld = information[used], -slope[used] / information[used]

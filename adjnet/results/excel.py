@@ -114,7 +114,7 @@ def _number_format(name: str, values: Any, digits: int = 5) -> str:
 def factor_sheet(book: _Book, sheet: Any, link: Link, tables: list[Table]) -> None:
     "One table, or many slopes."
     table, frame = tables[0], as_frame(link, tables)
-    numbers, names = frame.iloc[:, 2:], table.columns
+    numbers, names = frame.iloc[:, 2:].select_dtypes(float), table.columns
     rows: list[Any] = [*product(*(axis.rows for axis in table.axes))]
     base = table.axes[0].base if len(names) == 1 and not table.per_unit else -1
     if len(tables) > 1:

@@ -62,18 +62,20 @@ def level_reader(
         table[-1] = known.get(None, stand_in)
 
     def refuse(bad: Ints) -> None:
-        refuse_unseen(name, [levels[at] for at in bad], known, rule)
+        refuse_unseen(name, [levels[at] for at in bad], known, unseen)
 
     return mapped(column.codes, table, base, unseen, refuse)
 
 # %% ../../nbs/source/03_terms/05_factors.ipynb #4d91cb99
-def refuse_unseen(name: str, unseen: list[Level], known: Any, unseen_rule: str) -> Never:
+def refuse_unseen(name: str, unseen: list[Level], known: Any, rules: Unseen) -> Never:
     hint = "" if unseen[0] is None else suggestion(unseen[0], [k for k in known if k is not None])
     shown = "missing values" if unseen == [None] else some(unseen)
     cure = " Correct the data, or use unseen='base' to rate new levels at the base level."
+    fault = "the plan has no row for" if rules.cure else "the model did not see in training"
+    misspelt = " Spell it as in training, with the same type."
     raise ValueError(
-        f"Column {name!r} has {shown}, which the model did not see in training.{hint}"
-        + (cure if unseen_rule == "error" else " Spell it as in training, with the same type.")
+        f"Column {name!r} has {shown}, which {fault}.{hint}"
+        + (rules.cure or cure if rules.rule_for(name) == "error" else misspelt)
     )
 
 
@@ -177,6 +179,10 @@ class Factor(Column):
     def rows(self) -> list[Level]:
         gap = None if MISSING in self.position else MISSING  # the text may be a level too
         return [gap if level is None else level for level in self.levels]
+
+    @property
+    def contents(self) -> tuple[tuple[Level, ...], ...]:
+        return tuple(zip(self.levels))
 
     @property
     def free(self) -> Bools:

@@ -21,6 +21,7 @@ from ..inputs.tables import Frame
 
 # %% ../../nbs/source/03_terms/03_tables.ipynb #589105bf
 type Reader = Callable[[slice], Any]
+type Key = tuple[str, str]  # a column, and the `noun` of an axis that reads it
 MISSING = "(missing)"
 
 
@@ -31,6 +32,7 @@ class Unseen:
     rule: str = "error"  # or "base", or "average": as a level that has no experience
     excused: Bools | None = None  # rows that may hold anything
     by_column: Mapping[str, str] = field(default_factory=dict)  # exceptions to the rule
+    cure: str = ""  # how a refusal ends, if not as a model's does
 
     @classmethod
     def of(cls, rule: str, weight: Floats | None, by_column: Any = ()) -> Unseen:
@@ -88,6 +90,33 @@ class Axis(ABC):
     def origin(self) -> Level:
         "What it is stated against."
         return self.rows[self.base]
+
+    @property
+    def key(self) -> Key:
+        return self.name, self.noun
+
+    @property
+    def average(self) -> int:
+        "The position of a value that has no experience, or -1 if that has no effect."
+        return -1
+
+    @property
+    def boundaries(self) -> tuple[float, ...] | None:
+        "Where each band but the lowest begins, if the positions are bands of numbers."
+        return None
+
+    @property
+    def contents(self) -> tuple[tuple[Level, ...], ...]:
+        "The levels at each position, if the positions hold levels."
+        return ()
+
+    def place(self, value: Any) -> int | None:
+        "The position of one plain value, if there is a quick way to find it."
+        return None
+
+    def joined(self, other: Self) -> Self:
+        "The coarsest axis that is finer than this one and another of the same `key`."
+        return self
 
     def measure(self, frame: Frame) -> Reader | None:
         "Reads the number that multiplies each row's effect, if that is not 1."
