@@ -24,6 +24,7 @@ from .inputs.settings import check, check_choice
 from .inputs.tables import Frame, native, read_frame
 from adjnet.inputs.targets import (
     LARGEST,
+    Outcomes,
     RowArguments,
     Target,
     null_mean,
@@ -36,7 +37,7 @@ from .solvers.expansion import first_guess
 def working_response(family: Family, target: Target) -> tuple[Floats, Floats]:
     "The working residuals of the null model, centred, and working weights that sum to 1."
     y = target.total / target.weight
-    mu = null_mean(family, y, target.weight, target.offset)
+    mu = null_mean(family, Outcomes(y, target.weight, target.offset))
     _, slope = family.link.with_derivative(family.link(mu))  # dμ/dη
     weight, residual = target.weight * slope**2 / family.variance(mu), (y - mu) / slope
     if np.ptp(y - mu) <= 1e-14 * np.abs(y).max():  # nothing is left but rounding
@@ -158,7 +159,8 @@ class SEScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
     ) -> Self:
         "Fit the one-column regressions. `exposure` and `offset` mean what they do for `AdjNet`."
         check_choice("literal", self.literal, (True, False))
-        family = get_family(self.family, self.power)
+        if (family := get_family(self.family, self.power)).estimated:
+            raise ValueError(f"SEScaler cannot estimate {family.setting}. Give a Tweedie power.")
         frame, block, target = _read(X, family, y, sample_weight, exposure, offset)
         unit, variance, r_squared, se = _regress(family, target, block)
         validate_data(self, native(frame), skip_check_array=True)

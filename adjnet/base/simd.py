@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Lanes', 'Width', 'load', 'store', 'zeros', 'WILDEST', 'LanesType', 'lanewise', 'from_libm', 'larger', 'smaller',
-           'if_positive', 'log', 'xlogy', 'exp', 'log1p']
+           'if_positive', 'log', 'xlogy', 'exp', 'log1p', 'expm1', 'erfcx']
 
 # %% ../../nbs/source/99_base/03_simd.ipynb #092ee759
 import operator
@@ -238,3 +238,31 @@ def log1p(x: Lanes) -> Lanes:
 
 lanewise(exp, _exp, arity=1)
 lanewise(log1p, _log1p, arity=1)
+
+# %% ../../nbs/source/99_base/03_simd.ipynb #11852627
+def expm1(x: Lanes) -> Lanes:
+    return np.expm1(np.minimum(x, WILDEST))
+
+
+def erfcx(x: Lanes) -> Lanes:
+    "exp(x²) erfc(x), for `x` of 0 or more."
+    return special.erfcx(x)
+
+
+def _expm1(ll: Any, x: Any) -> Any:
+    near = ll.fmul(x, _polynomial(special.exprel, 11, -0.5, 0.5)(ll, x))
+    is_near = ll.fcmp_ordered("<", ll.fmul(x, x), x.type(0.25))
+    return ll.select(is_near, near, ll.fsub(_exp(ll, x), x.type(1.0)))
+
+
+def _erfcx(ll: Any, x: Any) -> Any:
+    def flattened(t: Any) -> Any:
+        at = 4 * (1 + t) / (1 - t)
+        return (1 + 2 * at) * special.erfcx(at)
+
+    t = ll.fdiv(ll.fsub(x, x.type(4.0)), ll.fadd(x, x.type(4.0)))
+    return ll.fdiv(_polynomial(flattened, 20, -1, 1)(ll, t), ll.fadd(ll.fadd(x, x), x.type(1.0)))
+
+
+lanewise(expm1, _expm1, arity=1)
+lanewise(erfcx, _erfcx, arity=1)

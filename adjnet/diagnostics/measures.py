@@ -29,9 +29,16 @@ from ..terms.summaries import Counts
 from ..terms.tables import Unseen, as_text
 
 # %% ../../nbs/source/10_diagnostics/02_measures.ipynb #a2f1849d
-def _family(model: Any, family: str | None, power: float) -> Family:
+def _family(model: Any, family: str | Family | None, power: float) -> Family:
+    if isinstance(family, Family):
+        return family
     if family is not None:
-        return get_family(family, power)
+        if not (found := get_family(family, power)).estimated:
+            return found
+        raise ValueError(
+            f"A deviance needs a known {found.setting}. Pass family=model.family_, from a model "
+            "that has estimated it."
+        )
     if not is_model(model):
         raise ValueError("Only an adjnet model knows its family. Pass one, as in family='poisson'.")
     return record(model, "A deviance").family
@@ -56,7 +63,7 @@ def deviance(
     *,
     exposure: Any = None,
     offset: Any = None,
-    family: str | None = None,  # by default, the model's
+    family: str | Family | None = None,  # by default, the model's
     power: float = 1.5,  # goes with family="tweedie"
 ) -> float:
     "The weighted mean unit deviance, on the scale of `cv_results_`."
@@ -73,7 +80,7 @@ def deviance_explained(
     *,
     exposure: Any = None,
     offset: Any = None,
-    family: str | None = None,
+    family: str | Family | None = None,
     power: float = 1.5,
 ) -> float:
     "The share of deviance explained, against the best intercept and offset: a model's `score`."

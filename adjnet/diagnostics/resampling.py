@@ -114,9 +114,8 @@ NARROWEST = 0.25
 def _dispersion(model: Fitted, found: Rated) -> float:
     used = found.target.weight > 0
     weight, total, mu = found.target.weight[used], found.target.total[used], found.rates[0][used]
-    return float(
-        np.mean((total - weight * mu) ** 2 / (weight * model.family.variance(mu) + 1e-300))
-    )
+    variance = model.family.on(found.target[used]).variance(mu)
+    return float(np.mean((total - weight * mu) ** 2 / (weight * variance + 1e-300)))
 
 
 def _tables(model: Fitted, coefs: Floats, coverage: float, dispersion: float) -> list[Table]:

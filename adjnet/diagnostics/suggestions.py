@@ -183,7 +183,8 @@ def suggest_interactions(
     names, family = _chosen(model, columns), model.family
     found = Rated.of([model], Data(X, y, sample_weight, exposure, offset))
     weight, [mu] = found.target.weight, found.rates
-    _, slope, _, information = family.derivatives(family.link(mu), weight, found.target.total)
+    own = family.around(model.sums.observed[0] / model.sums.weight[0]).on(found.target)
+    _, slope, _, information = own.derivatives(family.link(mu), weight, found.target.total)
     rows = np.array([-slope, information, slope**2])
 
     pairs = _pairs(model, found, names)
@@ -192,7 +193,7 @@ def suggest_interactions(
     )
     table = pd.DataFrame(promises, columns=["gain", "df"], dtype=float)
     used, _ = outcomes(family, found.target, mu)
-    null = family.deviance(used.y, null_mean(family, used.y, used.weight, used.offset))
+    null = family.on(used).deviance(used.y, null_mean(family, used))
     table["gain"] /= used.weight @ null or np.inf
     table.insert(0, "pair", [(a.axis.name, b.axis.name) for a, b in pairs])
     return table.sort_values("gain", ascending=False, kind="stable", ignore_index=True)

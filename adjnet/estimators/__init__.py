@@ -9,6 +9,7 @@ __all__ = ['Path']
 from dataclasses import dataclass
 
 from ..base.arrays import Array, Floats
+from ..glm.families import Family
 from ..results.fitted import Fitted
 from ..terms.terms import Terms
 
@@ -21,12 +22,14 @@ class Path:
     coefs: Floats  # λ × column, in the order of `coef_names`
     intercepts: Floats
     terms: Terms
+    family: Family  # with its parameter, if that was estimated
 
     @classmethod
     def of(cls, fitted: Fitted) -> Path:
         "The path that cross-validation chose from."
         assert fitted.search
-        return cls(fitted.search.lams, fitted.search.coefs, fitted.search.intercepts, fitted.terms)
+        found = fitted.search
+        return cls(found.lams, found.coefs, found.intercepts, fitted.terms, fitted.family)
 
     @property
     def coef_names(self) -> Array:

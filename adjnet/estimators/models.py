@@ -13,7 +13,7 @@ import numpy as np
 
 from ..base.arrays import Floats
 from . import Path
-from .base import Model
+from .base import FAMILY_HELP, Model
 from ..glm.scaling import SCALINGS
 from ..inputs.levels import Level
 from ..inputs.settings import check, check_choice, is_count, is_list, is_number
@@ -23,14 +23,13 @@ from ..solvers.problem import Problem
 from ..sources.arguments import Data
 from ..sources.training import prepare
 from ..terms.terms import Terms
+from ..tuning.parameters import pilot, with_parameter
 from ..tuning.path import fit, trace
-from ..tuning.selection import cross_validate
+from ..tuning.selection import Selection, cross_validate
 
-# %% ../../nbs/source/09_estimators/03_models.ipynb #eecda09b
-_SHARED = """
-- `family`: "gaussian", "poisson", "gamma", "tweedie" (the last three with a log link)
-  or "binomial".
-- `power`: the Tweedie power, from 1 (Poisson) to 2 (gamma).
+# %% ../../nbs/source/09_estimators/03_models.ipynb #fe3fb588
+_SHARED = f"""
+{FAMILY_HELP}
 - `l1_ratio`: 1 is the lasso, 0 is ridge, and between them lies the elastic net.
 - `penalty`: "elastic_net" selects levels one by one. "group" is the group lasso, under which a
   factor or an interaction enters or leaves whole.
@@ -38,7 +37,7 @@ _SHARED = """
   its slope, "standardize" by its standard deviation, as glmnet does, and "none" treats
   all alike.
 - `base`: "auto" gives every level a coefficient and lets the fit find each factor's
-  base class. "first", "last", "most_common" or {column: level} fix it.
+  base class. "first", "last", "most_common" or {{column: level}} fix it.
 - `categorical`: columns to read as factors though they hold numbers, dates or codes.
   Text, categorical and boolean columns are factors already. A missing value is a level
   of its own, and in a numeric column it has an effect of its own.
@@ -46,12 +45,12 @@ _SHARED = """
   A list, or a dict that gives each a count of bands, the edges (a band includes its
   lower edge) or, for text, the levels from low to high. Ordered categoricals are
   ordinal already.
-- `monotone`: {column: +1 or -1}, for an ordinal or numeric column whose effect may only
+- `monotone`: {{column: +1 or -1}}, for an ordinal or numeric column whose effect may only
   rise or fall.
 - `interactions`: a list of pairs of columns.
-- `penalty_factor`: {column or pair: multiplier of its penalty}. 0 leaves it
+- `penalty_factor`: {{column or pair: multiplier of its penalty}}. 0 leaves it
   unpenalized, and inf leaves it out, with its interactions.
-- `bounds`: {column: (lower, upper)}, limits for its coefficients: a slope,
+- `bounds`: {{column: (lower, upper)}}, limits for its coefficients: a slope,
   each level against the base, or each step of an ordinal column. A bounded column cannot
   be in an interaction.
 - `unseen`: for a level that is new at `predict`, "error" names it, "base" rates it
@@ -106,7 +105,9 @@ class AdjNet(Penalized):
         lam: float | None = None,
         *,
         family: str = "gaussian",
-        power: float = 1.5,
+        link: str | None = None,
+        power: float | str = 1.5,
+        theta: float | None = None,
         l1_ratio: float = 1.0,
         penalty: str = "elastic_net",
         scaling: str = "adjusted",
@@ -122,18 +123,22 @@ class AdjNet(Penalized):
         tol: float = 1e-6,
         n_jobs: int | None = None,
     ) -> None:
-        self.lam, self.family, self.power = lam, family, power
+        self.lam, self.family, self.link, self.power, self.theta = lam, family, link, power, theta
         self.l1_ratio, self.penalty, self.scaling, self.base = l1_ratio, penalty, scaling, base
         self.categorical, self.ordinal, self.monotone = categorical, ordinal, monotone
         self.interactions, self.penalty_factor, self.bounds = interactions, penalty_factor, bounds
         self.unseen, self.fit_intercept, self.tol, self.n_jobs = unseen, fit_intercept, tol, n_jobs
 
-    def _prepare(self, data: Data, lams: Any, kept: Any = 1) -> tuple[Terms, Problem, Floats]:
+    def _prepare(self, data: Data, lams: Any, kept: Any = 1) -> tuple[Terms, Problem]:
         check(is_number(self.l1_ratio, 0, 1), "l1_ratio", self.l1_ratio, _L1_RATIO)
         check_choice("scaling", self.scaling, SCALINGS)
         penalized = lams is None or bool(np.any(lams))
-        terms, problem = prepare(vars(self) | {"lams": kept}, data, penalized)
-        return terms, problem, problem.penalty_scale(self.scaling)
+        return prepare(vars(self) | {"lams": kept}, data, penalized)
+
+    def _solve(self, problem: Problem) -> tuple[Floats, Tuning]:
+        scale = problem.penalty_scale(self.scaling)
+        coef, lam = fit(problem, self.lam, float(self.l1_ratio), scale)
+        return coef[0], Tuning(lam, float(self.l1_ratio), str(self.scaling), scale[0])
 
     def fit(
         self,
@@ -153,11 +158,10 @@ class AdjNet(Penalized):
         fine = self.lam is None or is_number(self.lam)
         check(fine, "lam", self.lam, "a finite number, 0 or more")
         data = Data(X, y, sample_weight, exposure, offset)
-        terms, problem, scale = self._prepare(data, self.lam)
-        coef, lam = fit(problem, self.lam, float(self.l1_ratio), scale)
-        tuning = Tuning(lam, float(self.l1_ratio), str(self.scaling), scale[0])
-        sums = review(problem, coef[0])
-        return self._keep(data, terms, problem.family, coef[0], sums, tuning=tuning)
+        terms, problem = self._prepare(data, self.lam)
+        problem, coef, tuning = with_parameter(problem, self._solve)
+        sums = review(problem, coef)
+        return self._keep(data, terms, problem.family, coef, sums, tuning=tuning)
 
     def path(
         self,
@@ -174,10 +178,13 @@ class AdjNet(Penalized):
         "The fits at many λ, down from the least at which every penalized coefficient is 0."
         grid = _read_lams(lams, lam_min_ratio)
         data = Data(X, y, sample_weight, exposure, offset)
-        terms, problem, scale = self._prepare(data, grid, kept=grid)
+        terms, problem = self._prepare(data, grid, kept=grid)
+        if problem.family.estimated:
+            problem = problem.under(pilot(problem, grid, float(self.l1_ratio), self.scaling))
+        scale = problem.penalty_scale(self.scaling)
         found = trace(problem, grid, lam_min_ratio, float(self.l1_ratio), scale, progress=progress)
         intercepts, coefs = terms.as_shown(found[1])
-        return Path(found[0], coefs, intercepts, terms)
+        return Path(found[0], coefs, intercepts, terms, problem.family)
 
 # %% ../../nbs/source/09_estimators/03_models.ipynb #d35c658a
 class AdjNetCV(Penalized):
@@ -211,7 +218,9 @@ fits to all rows at `lams_`.
         random_state: Any = 0,
         progress: bool = True,
         family: str = "gaussian",
-        power: float = 1.5,
+        link: str | None = None,
+        power: float | str = 1.5,
+        theta: float | None = None,
         l1_ratio: float | Sequence[float] = 1.0,
         penalty: str = "elastic_net",
         scaling: str | Sequence[str] = "adjusted",
@@ -229,7 +238,7 @@ fits to all rows at `lams_`.
     ) -> None:
         self.lams, self.lam_min_ratio, self.cv, self.select = lams, lam_min_ratio, cv, select
         self.relax, self.random_state, self.progress = relax, random_state, progress
-        self.family, self.power = family, power
+        self.family, self.link, self.power, self.theta = family, link, power, theta
         self.l1_ratio, self.penalty, self.scaling, self.base = l1_ratio, penalty, scaling, base
         self.categorical, self.ordinal, self.monotone = categorical, ordinal, monotone
         self.interactions, self.penalty_factor, self.bounds = interactions, penalty_factor, bounds
@@ -264,7 +273,13 @@ fits to all rows at `lams_`.
         data = Data(X, y, sample_weight, exposure, offset, groups)
         terms, problem = prepare(vars(self) | {"lams": grid}, data, bool(np.any(grid)))
         options = bool(self.relax), self.select, bool(self.progress)
-        found = cross_validate(problem, grid, self.lam_min_ratio, ratios, scalings, *options)
+
+        def solve(problem: Problem) -> tuple[Floats, Selection]:
+            found = cross_validate(problem, grid, self.lam_min_ratio, ratios, scalings, *options)
+            return found.coef, found
+
+        first = pilot(problem, grid, ratios[0], scalings[0])
+        problem, _, found = with_parameter(problem, solve, first)
         tuning = Tuning(found.lam, found.l1_ratio, found.scaling, found.scale, found.gamma)
         path = found.lams, *terms.as_shown(found.coefs)
         search = Search(*path, found.lam_min, found.lam_1se, found.results)

@@ -13,11 +13,12 @@ from typing import Any
 from ..base.compiling import inlined
 from ..base.simd import Lanes
 from .families import Family, RowFormula
-from .links import IDENTITY
+from .links import IDENTITY, LOG
 
 # %% ../../nbs/source/01_glm/03_gaussian.ipynb #1d827bed
 class Gaussian(Family):
     name, default_link, canonical_link = "gaussian", IDENTITY, IDENTITY
+    other_links = (LOG,)
 
     @staticmethod
     def unit_loss(y: Any, mu: Lanes, parameter: float) -> Lanes:

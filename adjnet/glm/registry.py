@@ -6,21 +6,36 @@
 __all__ = ['PENALTIES', 'FAMILIES', 'get_family']
 
 # %% ../../nbs/source/01_glm/09_registry.ipynb #97ff0f59
+from dataclasses import replace
+from typing import Any
+
 from .binomial import Binomial
 from .families import Family
 from .gaussian import Gaussian
 from .group import GroupLasso
+from .inverse_gaussian import InverseGaussian
+from .negative_binomial import NegativeBinomial
 from .penalties import ELASTIC_NET, Penalty
 from .tweedie import Gamma, Poisson, Tweedie
 
-# %% ../../nbs/source/01_glm/09_registry.ipynb #46521e77
+# %% ../../nbs/source/01_glm/09_registry.ipynb #ce820434
 PENALTIES: dict[str, Penalty] = {"elastic_net": ELASTIC_NET, "group": GroupLasso()}
-FAMILIES = {family.name: family for family in (Gaussian, Poisson, Gamma, Tweedie, Binomial)}
+FAMILIES = {
+    family.name: family
+    for family in (Gaussian, Poisson, Gamma, Tweedie, Binomial, NegativeBinomial, InverseGaussian)
+}
 
 
-def get_family(name: str, power: float = 1.5) -> Family:
-    "The family called `name`. `power` matters for Tweedie alone."
+def get_family(name: str, power: Any = 1.5, link: str | None = None, theta: Any = None) -> Family:
+    "The family called `name`, under its default link unless `link` names another."
     if not (isinstance(name, str) and name in FAMILIES):
         known = ", ".join(map(repr, FAMILIES))
         raise ValueError(f"family={name!r} is not known. Use one of {known}.")
-    return FAMILIES[name].make(power)
+    family = FAMILIES[name].make({"power": power, "theta": theta}[FAMILIES[name].setting])
+    if link is None:
+        return family
+    links = {one.name.removeprefix("floored "): one for one in (family.link, *family.other_links)}
+    if not (isinstance(link, str) and (key := link.removeprefix("floored ")) in links):
+        known = " or ".join(map(repr, links))
+        raise ValueError(f"link={link!r} is not a link of the {name} family. Use {known}.")
+    return replace(family, link=links[key])

@@ -10,12 +10,20 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy.special import gammaln, logsumexp
 
+from ..base.arrays import Floats
 from ..base.simd import Lanes, exp, larger, log, xlogy
 from .families import Family
-from .links import LOG
+from .links import FLOORED, LOG
 
-# %% ../../nbs/source/01_glm/04_tweedie.ipynb #a8ee3277
+# %% ../../nbs/source/01_glm/04_tweedie.ipynb #ec981a45
+def _stirling_gap(x: Floats) -> Floats:
+    "x log x − x − log Γ(x), which for large `x` is a small difference of large numbers."
+    series = 0.5 * np.log(x / (2 * np.pi)) - 1 / (12 * x)
+    return np.where(x > 1e4, series, x * np.log(x) - x - gammaln(x))
+
+
 class PowerVariance(Family):
     "A family whose variance is μ to the power `parameter`."
 
@@ -31,6 +39,11 @@ class PowerVariance(Family):
 
 class Poisson(PowerVariance):
     name, canonical_link, dispersed = "poisson", LOG, False
+    other_links = (FLOORED,)
+
+    @staticmethod
+    def unit_variance(mu: Lanes, power: float) -> Lanes:
+        return mu
 
     @classmethod
     def make(cls, power: float) -> Family:
@@ -45,9 +58,19 @@ class Poisson(PowerVariance):
         fitted = exp(eta) * weight
         return fitted - eta * total, fitted - total, fitted, fitted
 
+    def peak(self, y: Floats, weight: Floats, exposure: Floats | None) -> tuple[float, Floats]:
+        rows = np.flatnonzero(y)
+        units = 1.0 if exposure is None else exposure[rows]
+        count = y[rows] * units
+        return float(weight[rows] / units @ (_stirling_gap(count) - np.log(count))), y[:0]
+
 # %% ../../nbs/source/01_glm/04_tweedie.ipynb #d51c00c8
 class Gamma(PowerVariance):
-    name, reaches_ends = "gamma", False
+    name, reaches_ends, other_links = "gamma", False, (FLOORED,)
+
+    @staticmethod
+    def unit_variance(mu: Lanes, power: float) -> Lanes:
+        return mu * mu
 
     @classmethod
     def make(cls, power: float) -> Family:
@@ -62,25 +85,33 @@ class Gamma(PowerVariance):
         ratio = exp(-eta) * total
         return eta * weight + ratio, weight - ratio, ratio, 0 * eta + weight
 
+    def peak(self, y: Floats, weight: Floats, exposure: Floats | None) -> tuple[float, Floats]:
+        return -float(np.log(y).sum()), weight
+
+    def peak_by_precision(self, precision: Floats) -> Floats:
+        return _stirling_gap(precision)
+
     def range_cure(self, exposed: bool) -> str:
         return "above 0. Drop those rows, or use family='tweedie', which allows zeros."
 
-# %% ../../nbs/source/01_glm/04_tweedie.ipynb #1fc508d0
+# %% ../../nbs/source/01_glm/04_tweedie.ipynb #31eb5f54
 class Tweedie(PowerVariance):
-    name = "tweedie"
+    name, search_range = "tweedie", (1.01, 1.99)
 
     @classmethod
-    def make(cls, power: float) -> Family:
-        if not (isinstance(power, Real) and 1 <= power <= 2):
+    def make(cls, power: Any) -> Family:
+        if isinstance(power, str) and power == "auto":
+            return cls(LOG, 1.5, estimated=True)
+        if not (isinstance(power, Real) and 1 <= float(power) <= 2):
             raise ValueError(
                 f"power={power!r} is out of range. "
-                "Use a Tweedie power from 1 (Poisson) to 2 (gamma)."
+                "Use a Tweedie power from 1 (Poisson) to 2 (gamma), or 'auto'."
             )
-        return {1.0: Poisson, 2.0: Gamma}.get(power, cls)(LOG, float(power))
+        return {1.0: Poisson, 2.0: Gamma}.get(float(power), cls)(LOG, float(power))
 
     @property
     def title(self) -> str:
-        return f"Tweedie ({self.parameter:g})"
+        return f"Tweedie ({self.parameter:.4g})"
 
     @staticmethod
     def unit_loss(y: Any, mu: Lanes, power: float) -> Lanes:
@@ -93,3 +124,17 @@ class Tweedie(PowerVariance):
             falling = exp(eta * (1 - power)) * total
         loss = rising * (1 / (2 - power)) + falling * (1 / (power - 1))
         return loss, rising - falling, rising * (2 - power) + falling * (power - 1), rising
+
+    def peak(self, y: Floats, weight: Floats, exposure: Floats | None) -> tuple[float, Floats]:
+        rows = np.flatnonzero(y)  # at μ = 0, a zero is certain
+        return -float(np.log(y[rows]).sum()), weight[rows] * y[rows] ** (2 - self.power)
+
+    def peak_by_precision(self, precision: Floats) -> Floats:
+        p = self.power
+        claims, rate = precision[:, None] / (2 - p), precision[:, None] / (p - 1)
+        stride = np.maximum(np.floor(np.sqrt(claims * (p - 1)) / 1.5), 1)
+        j = np.maximum(claims.round() - 30 * stride, 1) + stride * np.arange(61)
+        shape = j * (2 - p) / (p - 1)
+        terms = j * np.log(claims) - claims - gammaln(j + 1)
+        terms += shape * np.log(rate) - rate - gammaln(shape)
+        return np.asarray(logsumexp(terms, 1) + np.log(stride[:, 0]))

@@ -10,7 +10,7 @@ __all__ = ['LARGEST', 'OverParts', 'RowArguments', 'refuse_unusable', 'Target', 
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -118,6 +118,11 @@ class Target:
     weight: Floats  # sample weight × exposure
     total: Floats  # weight × y
     offset: Floats | None = None
+    exposure: Floats | None = None  # kept only where the weight cannot stand in for it
+
+    def __getitem__(self, rows: Any) -> Target:
+        parts: list[Any] = [None if part is None else part[rows] for part in vars(self).values()]
+        return Target(*parts)
 
 
 def read_target(
@@ -149,7 +154,9 @@ def read_target(
         bad, cure = (weight > 0) & ~allowed, family.range_cure(exposure is not None)
         fault = f"y is out of range (such as {y[bad.argmax()]:g})"
         frame.refuse(bad, fault, f"The {family.name} family needs y to be {cure}")
-    return Target(weight, total, read_offset(beside, family, offset, weight))
+    needed = family.by_exposure or not (family.dispersed or weights is None)
+    kept = np.where(weight > 0, most, 1.0) if needed and exposure is not None else None
+    return Target(weight, total, read_offset(beside, family, offset, weight), kept)
 
 # %% ../../nbs/source/02_inputs/05_targets.ipynb #13eeb478
 def read_offset(
@@ -173,6 +180,7 @@ class Outcomes(NamedTuple):
     y: Floats
     weight: Floats
     offset: Floats | None
+    exposure: Floats | None = None
 
 
 # Applies a function to the outcomes of each part of a table, and stacks the results.
@@ -185,44 +193,45 @@ def null_model(family: Family, over: OverParts) -> Callable[[Outcomes], Floats]:
     def first_look(rows: Outcomes) -> list[Any]:
         weight, offset = rows.weight, rows.offset
         of_offset = [0, 0, 0] if offset is None else [weight @ offset, offset.min(), offset.max()]
-        return [weight.sum(), weight @ rows.y, *of_offset]
+        return [weight.sum(), weight @ rows.y, *of_offset, rows.exposure is not None]
 
-    weights, totals, offsets, lows, highs = over(first_look).T
+    weights, totals, offsets, lows, highs, exposed = over(first_look).T
     mean, centre = totals.sum() / weights.sum(), offsets.sum() / weights.sum()
-    if lows.min() == highs.max() or not family.lowest < mean < family.highest:
-        return lambda rows: np.full(len(rows.y), mean)
+    alike = lows.min() == highs.max() and not (family.by_exposure and exposed.any())
+    if alike or not family.least_mean < mean < family.highest:
+        return lambda rows: np.full(len(rows.y), max(mean, family.least_mean))
+    family = family.around(mean)
+
+    def eta(rows: Outcomes, intercept: Floats) -> Floats:
+        return intercept + (np.zeros(len(rows.y)) if rows.offset is None else rows.offset)
 
     def sums(rows: Outcomes, intercept: Floats) -> list[Any]:
-        found = family.derivatives(
-            intercept + cast(Floats, rows.offset), rows.weight, rows.weight * rows.y
-        )
+        found = family.on(rows).derivatives(eta(rows, intercept), rows.weight, rows.weight * rows.y)
         return [found.slope.sum(), found.information.sum()]
 
     best = family.link(np.array([mean])) - centre
     if not family.quadratic:
         best = best_intercept(
-            family.link, lambda b: over(lambda r: sums(r, b)).sum(0)[:, None], best
+            family.link, lambda b: over(lambda r: sums(r, b)).sum(0)[:, None], best, family.unit
         )
-    return lambda rows: family.mean(np.asarray(rows.offset) + best)
+    return lambda rows: family.mean(eta(rows, best))
 
 # %% ../../nbs/source/02_inputs/05_targets.ipynb #fa86194c
 def _one_part(rows: Outcomes) -> OverParts:
     return lambda function: np.array([function(rows)] if len(rows.y) else [])
 
 
-def null_mean(family: Family, y: Floats, weight: Floats, offset: Floats | None = None) -> Floats:
+def null_mean(family: Family, rows: Outcomes) -> Floats:
     "Each row's mean under the null model."
-    rows = Outcomes(y, weight, offset)
     return null_model(family, _one_part(rows))(rows)
 
 
 def outcomes(family: Family, target: Target, mu: Floats) -> tuple[Outcomes, float]:
     "The rows that have weight, and their deviance at the means `mu`, per unit of exposure."
-    rows = np.flatnonzero(target.weight)
-    weight, offset = target.weight[rows], None if target.offset is None else target.offset[rows]
-    y = target.total[rows] / weight
-    y = np.minimum(y, family.highest)
-    return Outcomes(y, weight, offset), float(weight @ family.deviance(y, mu[rows]))
+    used = target[rows := np.flatnonzero(target.weight)]
+    y = np.minimum(used.total / used.weight, family.highest)
+    deviance = used.weight @ family.on(used).deviance(y, mu[rows])
+    return Outcomes(y, used.weight, used.offset, used.exposure), float(deviance)
 
 
 def share_explained(family: Family, over: OverParts, left: float) -> float:
@@ -230,7 +239,7 @@ def share_explained(family: Family, over: OverParts, left: float) -> float:
     if not over(lambda rows: len(rows.y)).any():
         raise ValueError("There is no row to score: all weights or exposures are zero.")
     means = null_model(family, over)
-    null = over(lambda rows: rows.weight @ family.deviance(rows.y, means(rows))).sum()
+    null = over(lambda rows: rows.weight @ family.on(rows).deviance(rows.y, means(rows))).sum()
     return float(1 - left / null) if null > 0 else float(left == 0)
 
 

@@ -76,10 +76,10 @@ def limited_sums(
         )
         for loss, query in zip(losses, asked):
             eta, edge = linear_predictor(far, query), linear_predictor(moved, query)
-            both = np.array([eta, eta.clip(edge - margin, edge + margin)])
+            both = np.array([eta.T, eta.clip(edge - margin, edge + margin).T])
             with np.errstate(all="ignore"):
-                rows = query.family.derivatives(both, far.weight[:, None], far.total[:, None]).loss
-            loss += lane_sums([near], query)[0][1] + test[far.group] @ np.fmin(*rows)
+                rows = query.family.on(far).derivatives(both, far.weight, far.total).loss
+            loss += lane_sums([near], query)[0][1] + np.fmin(*rows) @ test[far.group]
     return (np.concatenate(losses),)
 
 # %% ../../nbs/source/04_passes/06_extrapolation.ipynb #b69c83ad

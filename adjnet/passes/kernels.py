@@ -116,19 +116,27 @@ def scatter(
 SLOPE, LOSS, CURVATURE = range(3)
 
 
+def _shared(parameter: float, exposure: Floats, row: int) -> float:
+    return parameter
+
+
+def _by_exposure(parameter: float, exposure: Floats, row: int) -> float:
+    return float(parameter / exposure[row])
+
+
 @cache
-def derivatives_of(formula: RowFormula, lanes: int) -> int:
+def derivatives_of(formula: RowFormula, lanes: int, exposed: bool = False) -> int:
     "The address of the loop that applies a family's `formula` to a tile."
-    formula = inlined(formula)
+    formula, of_row = inlined(formula), inlined(_by_exposure if exposed else _shared)
 
     def derivatives(
-        width: Width, parameter: float, weight: Floats, total: Floats,
+        width: Width, parameter: float, weight: Floats, total: Floats, exposure: Floats,
         curved: bool, expected: bool, tile: Floats,
     ) -> float:  # fmt: skip
         slopes, losses, curvatures = tile[SLOPE], tile[LOSS], tile[CURVATURE]
         for i in range(len(weight)):
-            eta = load(slopes, i, width)
-            loss, slope, curvature, information = formula(eta, weight[i], total[i], parameter)
+            eta, own = load(slopes, i, width), of_row(parameter, exposure, i)
+            loss, slope, curvature, information = formula(eta, weight[i], total[i], own)
             store(slopes, i, slope)
             store(losses, i, loss)
             if curved:
@@ -136,14 +144,14 @@ def derivatives_of(formula: RowFormula, lanes: int) -> int:
         return 0.0
 
     rows, tile = frozen(np.empty(0)), np.empty((3, 0, lanes))
-    return address(derivatives, (0,) * lanes, 0.0, rows, rows, True, True, tile)
+    return address(derivatives, (0,) * lanes, 0.0, rows, rows, rows, True, True, tile)
 
 # %% ../../nbs/source/04_passes/02_kernels.ipynb #069e5646
 @kernel
 def sweep(
     width: Width, derivatives: int, parameter: float, expected: bool,
     planes: Ints, recipe: Ints, dense: Floats, dense_start: int, listed: Sparse, sparse: Sparse,
-    weight: Floats, total: Floats, offset: Floats, group: Ints,
+    weight: Floats, total: Floats, offset: Floats, exposure: Floats, group: Ints,
     train: Floats, test: Floats, effects: Floats, used: Ints,
     slots: Ints, tile: Floats, losses: Floats, sums: Floats, kept: Floats,
 ) -> None:  # fmt: skip
@@ -157,7 +165,10 @@ def sweep(
         for i in range(count if len(offset) else 0):
             store(slopes, i, load(slopes, i, width) + offset[first + i])
         rows = slice(first, first + count)
-        call(derivatives, (width, parameter, weight[rows], total[rows], curved, expected, tile))
+        own = exposure[rows]
+        call(
+            derivatives, (width, parameter, weight[rows], total[rows], own, curved, expected, tile)
+        )
         for part in range(len(kept)):
             for i in range(count):
                 store(kept[part], first + i, load(tile[part], i, width))

@@ -18,6 +18,7 @@ from ..glm.families import Family
 from .kernels import add_parents
 from .planes import recipe
 from adjnet.passes.rows import (
+    BY_ROW,
     NO_SPARSE,
     Block,
     Query,
@@ -136,11 +137,14 @@ def stand_ins(layout: Layout, slots: Ints) -> tuple[Ints, Ints, Ints]:
 Job = tuple[Floats, Ints, Floats, Ints]  # coefficients, sorted slots, each group's share and target
 
 
-def expansions(rows: Rows, family: Family, jobs: Sequence[Job]) -> Floats:
+def expansions(rows: Rows, family: Family, jobs: Sequence[Job], expected: bool = False) -> Floats:
     "For each job's targets in turn: the Hessian, with the gradient and the loss in a last row."
     layout, size = rows.layout, len(jobs[0][1]) + 1
     places = [stand_ins(layout, job[1]) for job in jobs]
-    asked = [(family, effects(layout, job[0]), *at[:2], *job[2:]) for job, at in zip(jobs, places)]
+    asked = [
+        (family, effects(layout, job[0]), *at[:2], *job[2:], expected)
+        for job, at in zip(jobs, places)
+    ]
     sums = rows.total(curvature_sums, asked)
     halves = [
         (job, of_job[run])
@@ -176,6 +180,6 @@ def as_matrix(rows: Rows) -> tuple[Floats, Block]:
         part[layout.dense] = block.dense
         part[where, np.arange(len(begins) - 1).repeat(np.diff(begins))] = values
     add_parents(_pairs(layout), x, True)
-    names, none = ("weight", "total", "offset", "group"), np.empty((0, rows.count))
-    by_row = (np.concatenate([getattr(block, name) for block in rows.blocks]) for name in names)
-    return x, Block(Layout(), none.astype(np.uint8), none, NO_SPARSE, *by_row)
+    names, none = BY_ROW[2:], np.empty((0, rows.count))
+    by_row: Any = {k: np.concatenate([getattr(block, k) for block in rows.blocks]) for k in names}
+    return x, Block(Layout(), none.astype(np.uint8), none, NO_SPARSE, **by_row)

@@ -51,7 +51,8 @@ class Part(Struct):
 
 class SavedFamily(Struct):
     name: str
-    power: Size  # of the mean, in the variance
+    power: Size  # of the mean, in the variance; or the negative binomial's θ
+    link: str | None = None  # if it is not the family's default
 
 
 class SavedPenalty(Struct):
@@ -157,6 +158,8 @@ def describe(fitted: Fitted, present: Mapping[str, Any]) -> dict[str, Any]:
         paths = np.zeros((terms.layout.size, len(search.lams)))
         paths[terms.shown] = search.coefs.T
     flags = {"exposure": fitted.has_exposure, "offset": fitted.has_offset}
+    family = fitted.family
+    link = {} if family.link == family.default_link else {"link": family.link.name}
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -164,7 +167,7 @@ def describe(fitted: Fitted, present: Mapping[str, Any]) -> dict[str, Any]:
         "estimator": fitted.estimator,
         "parameters": then,
         "set_since": {name: value for name, value in now.items() if value != then.get(name)},
-        "family": {"name": fitted.family.name, "power": fitted.family.power},
+        "family": {"name": family.name, "power": family.power} | link,
         "penalty": tuning and {k: getattr(tuning, k) for k in SavedPenalty.__struct_fields__},
         "fitted_with": flags | {"column_names": terms.named},
         "columns": [*terms.columns],
@@ -306,7 +309,9 @@ def restore(document: dict[str, Any]) -> tuple[Fitted, dict[str, Any]]:
     return Fitted(
         estimator=saved.estimator,
         terms=terms,
-        family=get_family(saved.family.name, saved.family.power),
+        family=get_family(
+            saved.family.name, saved.family.power, saved.family.link, saved.family.power
+        ),
         effects=by["effects"],
         has_exposure=flags.exposure,
         has_offset=flags.offset,

@@ -38,7 +38,8 @@ def step_limits(problem: Problem, fits: int, accuracy: Accuracy) -> Array:
     in_a_row = len(layout.levels) + len(layout.parents) + layout.n_dense + layout.n_sparse
     limits["most_damping"] = 1 + in_a_row
     if not problem.family.quadratic:
-        loss = np.abs(problem.least / problem.weight) + problem.null_tables[1, :, 0]
+        information = problem.null_tables[1, :, 0] * problem.family.unit**2
+        loss = np.abs(problem.least / problem.weight) + information
         limits["noise"] += 1e-12 * loss[:fits]
         limits["wild"], limits["unpenalized"], limits["quadratic"] = 0.05 * spread**2, 0.01, 0.5
     return limits

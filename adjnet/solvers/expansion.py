@@ -27,7 +27,7 @@ def where_fit(fit: int) -> str:
 def at_ends(family: Family, total: Floats, weight: Floats) -> tuple[Any, Any]:
     "Where a mean target lies on the lower end of the family's range, and where on the upper."
     with np.errstate(invalid="ignore"):
-        return total <= family.lowest * weight, total >= family.highest * weight * (1 - 1e-14)
+        return total <= family.least_mean * weight, total >= family.highest * weight * (1 - 1e-14)
 
 
 def first_guess(family: Family, weight: Floats, total: Floats, offset: Floats) -> Floats:
@@ -40,6 +40,11 @@ def first_guess(family: Family, weight: Floats, total: Floats, offset: Floats) -
     if not family.quadratic and (extreme := np.logical_or(*at_ends(family, total, weight))).any():
         fit = int(extreme.argmax())
         cure = "Use fewer or stratified folds." if fit else "Check y, or use more rows."
+        if family.lowest < family.least_mean:
+            raise ValueError(
+                f"y averages {mean[fit]:g}{where_fit(fit)}, but the {family.link.name} link gives "
+                "only positive means. Use the identity link."
+            )
         raise ValueError(
             f"y is {abs(mean[fit]):.0f} throughout{where_fit(fit)}, "
             f"so a {family.name} model has no finite intercept. {cure}"
@@ -57,7 +62,8 @@ def null_fit(rows: Rows, family: Family, train: Floats, guess: Floats) -> Sums:
         found[:] = sums_by_fit(rows, family, coef, train, train, tables=3, expected=True)
         return np.asarray(found[1][:2, :, 0] * (not family.quadratic))  # whose guess is exact
 
-    return best_intercept(family.link, sums, guess), found[0], np.ascontiguousarray(found[1])
+    best = best_intercept(family.link, sums, guess, family.unit)
+    return best, found[0], np.ascontiguousarray(found[1])
 
 # %% ../../nbs/source/05_solvers/02_null.ipynb #ae538be1
 FEW_GROUPS = 16

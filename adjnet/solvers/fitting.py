@@ -74,7 +74,8 @@ def infinite_estimate(problem: Problem, fit: int, slot: int) -> ValueError:
         extreme = (weight > 0) & np.logical_or(*at_ends(problem.family, observed, weight))
         if extreme.any():  # the fault may be the base level's
             at = slot - term.start if extreme[slot - term.start] else int(extreme.argmax())
-            slot, cause = term.start + at, f"y is {observed[at] / weight[at]:.0f} in all its rows"
+            slot, mean = term.start + at, observed[at] / weight[at]
+            cause = f"y averages {mean:g} there" if mean < 0 else f"y is {mean:.0f} in all its rows"
             break
     return ValueError(
         f"{problem.rules.name(slot)} has no finite estimate without a penalty: {cause}"

@@ -86,7 +86,7 @@ def at_an_end(problem: Problem, weights: Floats, lam: float) -> tuple[int, int] 
     "A fit and an unpenalized level whose rows all lie on one end of the target's range."
     found = unpenalized(weights, lam) & problem.movable[: len(weights)]
     found[:, 0] = found[:, problem.layout.coded.stop :] = False
-    if problem.family.quadratic or not found.any():
+    if problem.family.link.shifts_mean or not found.any():
         return None
     sums = to_coefficients(problem.layout, problem.by_level[:2, : len(weights)])
     falls, rises = at_ends(problem.family, *sums)
@@ -99,7 +99,7 @@ def diverging(
 ) -> tuple[int, int] | None:
     "A fit and a slot whose steps stay long though they no longer change the fit."
     state, status, family = listed.state, listed.state.status, problem.family
-    if family.quadratic or not family.reaches_ends:
+    if family.link.shifts_mean or not family.reaches_ends:
         return None
     flat = status["size"] < 1e-5 * problem.spread[: len(done)] * status["unpenalized"]
     for fit in np.flatnonzero(~done & flat & (status["unpenalized"] > 0.1)):

@@ -79,6 +79,8 @@ def penalty_weights(problem: Problem, l1_ratio: float, scale: Floats) -> Floats:
     if problem.family.quadratic:  # the objective's c
         mean = 0.0 if rules.intercept else problem.null_intercept
         weights[:, L2] /= np.hypot(problem.spread, mean)[fits, None]
+    elif problem.family.link.shifts_mean:
+        weights[:, L2] /= problem.mean[fits, None]
     weights[:, LOWER] = np.where(movable, rules.lower, problem.rest)
     weights[:, UPPER] = np.where(movable, rules.upper, problem.rest)
     return weights
@@ -107,11 +109,13 @@ class Problem:
     def __init__(
         self, rows: Rows, rules: Rules, family: Family, folds: Folds = ALL_ROWS, tol: float = 1e-6
     ) -> None:
-        self.rules, self.family, self.tol, self.penalty = rules, family, tol, rules.penalty
+        self.rules, self.tol, self.penalty = rules, tol, rules.penalty
         [(by_group,)] = rows.total(group_sums, [(family, folds.train.shape[1])])
         self.weight, total, offset, self.least = by_group @ folds.train.T
         self.test_weight, _, _, self.test_least = by_group @ folds.test.T
         self.null_intercept = first_guess(family, self.weight, total, offset)
+        self.mean = total / self.weight
+        self.family = family = family.around(self.mean[0])
         self.attach(rows, folds)
         if self.grams:
             loss, tables = null_from_gram(self.grams[0])
@@ -122,10 +126,12 @@ class Problem:
         self.null_deviance = np.maximum(2 * (loss - self.least) / self.weight, 0.0)
         self.null_tables, self.pearson = tables / self.weight[:, None], pearson / self.weight
         self.working_moments = self.moments = Moments.of(tables[1], tables[2])
-        if rows.has_offset and not family.quadratic:
+        if (rows.has_offset or family.by_exposure) and not family.quadratic:
             self.moments = Moments.of(*to_coefficients(self.layout, self.by_level[1:]))
         rounding = 1e-16 * self.null_intercept**2 + 1e-200
-        rounding = rounding if family.quadratic else self.null_tables[1, :, 0] * 1e-10
+        rounding = (
+            rounding if family.quadratic else tables[1, :, 0] / self.weight * family.unit**2 * 1e-10
+        )
         self.spread = np.sqrt(np.maximum(self.null_deviance, rounding))
         self.movable, self.rest = (
             movable(self),
@@ -142,6 +148,11 @@ class Problem:
         suited = suits_gram(self.shape)
         self.grams = gram_matrices(rows, folds, self.null_intercept[0]) if suited else None
         vars(self).pop("by_level", None)
+
+    def under(self, family: Family, fits: slice = slice(None)) -> Problem:
+        "Some of the same fits, in another family."
+        folds = Folds(self.folds.train[fits], self.folds.test[fits])
+        return Problem(self.rows, self.rules, family, folds, self.tol)
 
     def sweep(self, coef: Floats, fits: Any = slice(None), **options: Any) -> Sums:
         "Losses and tables for some of the fits. See `sums_by_fit`."
@@ -175,9 +186,9 @@ def gradients(problem: Problem, coef: Floats) -> Floats:
 
 def eta_unit(problem: Problem) -> Floats:
     "For each fit, a change in η that is large."
-    if problem.family.link.shifts_mean:
+    if problem.family.quadratic:
         return np.asarray(problem.spread / np.sqrt(problem.null_tables[1, :, 0]))
-    return np.ones(problem.count)
+    return np.full(problem.count, problem.family.unit)
 
 
 def held_out_losses(problem: Problem, coefs: Floats, known: Floats | None = None) -> Floats:
@@ -199,7 +210,7 @@ def limited(problem: Problem, coefs: Floats, losses: Floats) -> Floats:
 # %% ../../nbs/source/05_solvers/03_problem.ipynb #c26f1d3c
 BY_FIT = (
     "weight", "least", "test_weight", "test_least", "null_intercept", "null_deviance",
-    "pearson", "spread", "movable", "moments", "working_moments",
+    "mean", "pearson", "spread", "movable", "moments", "working_moments",
 )  # fmt: skip
 
 

@@ -43,7 +43,17 @@ def read_family(params: Mapping[str, Any]) -> Family:
     check(is_number(tol, 1e-300, 1), "tol", tol, "a small positive number, such as 1e-6")
     fine = n_jobs is None or (is_count(n_jobs, -(2**31)) and n_jobs != 0)
     check(fine, "n_jobs", n_jobs, "a count of threads, or -1 for all cores")
-    return get_family(params["family"], params["power"])
+    name, power, theta = params["family"], params["power"], params.get("theta")
+    family = get_family(name, power, params.get("link"), theta)
+    check(
+        theta is None or family.setting == "theta",
+        "theta",
+        theta,
+        "it with family='negative_binomial'",
+    )
+    fine = not isinstance(power, str) or (family.estimated and family.setting == "power")
+    check(fine, "power", power, "'auto' only with family='tweedie'")
+    return family
 
 
 def read_rows(beside: RowArguments, family: Family, data: Data) -> tuple[Target, Column | None]:

@@ -21,8 +21,9 @@ import numpy as np
 from dask.base import get_scheduler
 from dask.sizeof import sizeof
 
+from ..base.arrays import Floats
 from ..base.threads import serial_blas, thread_count
-from ..passes.rows import Rows, Sums
+from ..passes.rows import Block, Rows, Sums
 from .partitions import FAN_IN, in_rounds
 
 # %% ../../nbs/source/07_sources/05_cluster.ipynb #66d3c38f
@@ -48,6 +49,10 @@ def joined(pieces: Sequence[Piece], threads: int = 1) -> Rows:
 def _total(request: bytes, *pieces: Piece) -> list[Sums]:
     with serial_blas():
         return joined(pieces).total(*pickle.loads(request))
+
+
+def _by_row(piece: Piece, function: Callable[[Block], Floats]) -> Floats:
+    return piece.rows.by_row(function)
 
 
 def _add(parts: Sequence[list[Sums]]) -> list[Sums]:
@@ -95,6 +100,10 @@ class ClusterRows(Rows):
         parts = [task(partial(_total, request), *pieces) for _, pieces in self.shares()]
         keys = in_rounds(parts, partial(task, _add), FAN_IN)
         return _add(self.client.get(graph, keys))
+
+    def by_row(self, function: Callable[[Block], Floats]) -> Floats:
+        futures = self.client.map(_by_row, self.blocks, function=function, pure=False)
+        return np.concatenate(self.client.gather(futures))
 
 # %% ../../nbs/source/07_sources/05_cluster.ipynb #c7100619
 def active_client() -> Any:
