@@ -27,6 +27,7 @@ from .terms.design import Rules
 from .terms.factors import Factor
 from .terms.tables import MISSING, Unseen
 from .terms.terms import Terms
+from .tuning.parameters import with_parameter
 from .tuning.path import fit
 
 # %% ../nbs/paper/03_bases.ipynb #96b903f6
@@ -100,16 +101,23 @@ def _column_name(terms: Terms, key: Any) -> str:
     return str(key) if terms.named or isinstance(key, str) else f"x{key}"
 
 
+def _prepared(model: AdjNet, data: Data) -> tuple[Terms, Problem, Floats]:
+    terms, problem = model._prepare(data, model.lam)
+    if problem.family.estimated:  # all bases are compared under one estimate
+        problem, *_ = with_parameter(problem, model._solve)
+    return terms, problem, problem.penalty_scale(model.scaling)
+
+
 def _fully_coded(model: AdjNet, data: Data, column: Any) -> tuple[Terms, Problem, Floats]:
     "The problem in which `column` has no chosen base, and the other factors keep theirs."
-    terms, problem, scale = model._prepare(data, model.lam)
+    terms, problem, scale = _prepared(model, data)
     name, chosen = _factor(terms, column).name, model.base
     if chosen == "auto":
         return terms, problem, scale
     if not isinstance(chosen, Mapping):
         chosen = {t.name: t.levels[t.base] for t in _factors(terms).values()}
     model.base = {key: level for key, level in chosen.items() if _column_name(terms, key) != name}
-    return model._prepare(data, model.lam)
+    return _prepared(model, data)
 
 # %% ../nbs/paper/03_bases.ipynb #ef89c154
 def compare_bases(

@@ -11,7 +11,7 @@ from scipy import optimize, stats
 from sklearn.model_selection import KFold
 
 import adjnet
-from adjnet import AdjNet, AdjNetCV, diagnostics, plots
+from adjnet import AdjNet, AdjNetAuto, AdjNetCV, diagnostics, plots
 from adjnet.glm.registry import get_family
 
 pytestmark = pytest.mark.filterwarnings("ignore:The Identity link function")
@@ -96,8 +96,34 @@ def test_files_tables_plots_and_dask(settings, y, tmp_path):
     np.testing.assert_array_equal(again.predict(X), model.predict(X))
     again.to_excel(tmp_path / "model.xlsx")
     assert plots.relativities(again, "region") is not None
-    assert len(diagnostics.suggest_interactions(again, table, "y", exposure="years"))
+    pair = diagnostics.suggest_interactions(
+        again, table, "y", exposure="years", columns=["age", "fuel"]
+    )
+    assert 0 <= pair["gain"].item() < 0.1
     assert len(diagnostics.bootstrap(again, table, "y", exposure="years", samples=3))
+
+
+@pytest.mark.parametrize(("settings", "_"), SETTINGS, ids=named)
+def test_adjnet_auto_finds_a_curve(settings, _):
+    rng, family = np.random.default_rng(0), settings["family"]
+    x, years = rng.uniform(0, 6, size=(6000, 2)), rng.integers(1, 4, 6000)
+    mu = 0.4 + 0.25 * np.sin(x[:, 0])
+    y = {
+        "gaussian": rng.normal(years * mu, 0.3 * years**0.5),
+        "binomial": rng.binomial(years, mu),
+        "poisson": rng.poisson(years * mu),
+        "gamma": rng.gamma(2 * years, mu / 2),
+        "inverse_gaussian": years * rng.wald(mu, years),
+        "negative_binomial": rng.poisson(years * mu * rng.gamma(2, 1 / 2, 6000)),
+        "tweedie": rng.gamma(1.5 * rng.poisson(years * mu**0.6 / 0.6), 0.4 * mu**0.4),
+    }[family]
+    model = AdjNetAuto(**settings).fit(x, y, exposure=years)
+    assert np.std(model.predict(x) - mu) < np.std(mu) / 5
+    assert getattr(model, "theta_", 2) == pytest.approx(2, abs=0.3)
+    assert family != "tweedie" or model.power_ == pytest.approx(1.4, abs=0.015)
+    if model.family_.dispersed:
+        cents = AdjNetAuto(**settings).fit(x, y * 1e6, exposure=years)
+        np.testing.assert_allclose(cents.predict(x) / 1e6, model.predict(x), rtol=1e-3)
 
 
 def test_an_additive_tariff_on_the_edge_is_the_best_with_no_negative_rate():

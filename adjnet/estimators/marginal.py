@@ -8,6 +8,7 @@ __all__ = ['AdjNetAuto']
 # %% ../../nbs/source/09_estimators/04_marginal.ipynb #eff7e185
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -16,30 +17,31 @@ from scipy.special import ndtri
 from ..base.arrays import Floats
 from ..base.progress import Progress
 from ..base.threads import serial_blas
-from .base import Model
+from .base import FAMILY_HELP, Model
+from ..glm.families import Family
 from ..inputs.levels import Level
 from ..inputs.settings import check, is_number
 from ..inputs.tables import is_dask
 from ..results.fitted import Fitted
 from ..results.tabling import tabled
 from ..sources.arguments import Data
-from ..sources.coding import prepare_codes
-from ..tuning.marginal import MOST_ROUNDS, fit_marginal
+from ..sources.coding import Job, prepare_codes
+from ..tuning.marginal import MOST_ROUNDS, fit_mains, fit_marginal
+from ..tuning.parameters import Loss, alternate, likeliest
+from ..tuning.variances import Estimate
 lazy from ..sources.dask_scoring import predict_partitions
 
-# %% ../../nbs/source/09_estimators/04_marginal.ipynb #b7f648eb
-_DOC = """A GLM of curves, factors and interactions, in which each term learns its own penalty.
+# %% ../../nbs/source/09_estimators/04_marginal.ipynb #0d64c64a
+_DOC = f"""A GLM of curves, factors and interactions, in which each term learns its own penalty.
 
 Numbers become curves, which are flat beyond the training range. Factors get credibility,
 and missing values an effect. Pairs and triples come in where there is evidence for them.
 
-- `family`: "gaussian", "poisson", "gamma", "tweedie" (the last three with a log link)
-  or "binomial".
-- `power`: the Tweedie power, from 1 (Poisson) to 2 (gamma).
+{FAMILY_HELP}
 - `categorical`: columns to read as factors though they hold numbers, dates or codes.
-- `ordinal`: {column: a count of bands, the edges or, for text, the levels from low to
-  high}. Numbers and ordered categoricals are curves already.
-- `monotone`: {column: +1 or -1}, for a curve that may only rise or fall, whatever the
+- `ordinal`: {{column: a count of bands, the edges or, for text, the levels from low to
+  high}}. Numbers and ordered categoricals are curves already.
+- `monotone`: {{column: +1 or -1}}, for a curve that may only rise or fall, whatever the
   other columns are.
 - `interactions`: "auto" searches for them, and None fits main effects only. A list of
   pairs and triples fits those, and searches for more if it includes "auto".
@@ -49,7 +51,7 @@ and missing values an effect. Pairs and triples come in where there is evidence 
 - `unseen`: for a level that is new at `predict`, "average" rates it as a level with no
   experience, "base" as the base level, and "error" names it. A dict gives a rule for each
   column.
-- `fixed`: {column: {level: relativity}}. The rest of the model is fitted around these.
+- `fixed`: {{column: {{level: relativity}}}}. The rest of the model is fitted around these.
   They are against the level that is fixed at 1, or else the heaviest that is not fixed.
   Such a column is in no interaction.
 - `random_state`: has no effect, since the fit draws no random numbers.
@@ -61,6 +63,28 @@ and missing values an effect. Pairs and triples come in where there is evidence 
 its table's average. `coef_` has the effect of every level, bin and cell.
 """
 
+# %% ../../nbs/source/09_estimators/04_marginal.ipynb #ec5990cb
+def _loss(estimate: Estimate, family: Family) -> float:
+    model = estimate.model
+    return (
+        replace(model, baseline=replace(model.baseline, family=family)).at(estimate.point.coef).loss
+    )
+
+
+def _fit(job: Job, bar: Progress) -> tuple[Job, Estimate]:
+    "The fit. If the family's parameter is to be estimated, the main effects are its pilot."
+    rows, family = job.baseline.rows, job.baseline.family
+    if family.estimated:
+        mains, *_ = fit_mains(job.baseline, job.brief, job.groups)
+        family, _ = likeliest(rows, family, partial(_loss, mains), near=False)
+
+    def fitted(family: Family) -> tuple[tuple[Job, Estimate], Loss]:
+        own, bar.total = job.under(family), bar.done + 1 + MOST_ROUNDS
+        estimate = fit_marginal(own.baseline, own.brief, own.groups, partial(bar.advance, 1))
+        return (own, estimate), partial(_loss, estimate)
+
+    return alternate(rows, family, fitted, exactly=False)
+
 # %% ../../nbs/source/09_estimators/04_marginal.ipynb #6423fa2f
 class AdjNetAuto(Model):
     __doc__ = _DOC
@@ -69,7 +93,9 @@ class AdjNetAuto(Model):
         self,
         *,
         family: str = "gaussian",
-        power: float = 1.5,
+        link: str | None = None,
+        power: float | str = 1.5,
+        theta: float | None = None,
         categorical: Sequence[Any] | None = None,
         ordinal: Sequence[Any] | Mapping[Any, Any] | None = None,
         monotone: Mapping[Any, int] | None = None,
@@ -82,7 +108,8 @@ class AdjNetAuto(Model):
         progress: bool = True,
         n_jobs: int | None = None,
     ) -> None:
-        self.family, self.power, self.categorical = family, power, categorical
+        self.family, self.link, self.power, self.theta = family, link, power, theta
+        self.categorical = categorical
         self.ordinal, self.monotone, self.interactions = ordinal, monotone, interactions
         self.max_order, self.spatial, self.unseen, self.fixed = max_order, spatial, unseen, fixed
         self.random_state, self.progress, self.n_jobs = random_state, progress, n_jobs
@@ -106,7 +133,7 @@ class AdjNetAuto(Model):
         job = prepare_codes(self._parameters(), data)
         with serial_blas(), closing(Progress(1 + MOST_ROUNDS, bool(self.progress))) as bar:
             bar.advance(0)
-            estimate = fit_marginal(job.baseline, job.brief, job.groups, partial(bar.advance, 1))
+            job, estimate = _fit(job, bar)
             terms, effects, sums, figures, known = tabled(
                 job.columns, job.brief, estimate, job.least, job.null
             )

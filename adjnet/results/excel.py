@@ -179,7 +179,7 @@ def _summary_sheet(
     recipe = _recipe(model.family.link, model.has_offset)
     if any(a.per_unit and a.size > 1 for group in groups.values() for t in group for a in t.axes):
         recipe.append("A policy that lacks the number takes the (missing) row instead, once.")
-    for line in recipe:
+    for line in filter(None, [*recipe, model.family.link.to_mean]):
         book.text(sheet, row := row + 1, 0, line, italic=True)
     book.heading(sheet, row := row + 2, ["Factor", "Rows", "Base", "Sheet"], 4)
     for link, (table, *more) in groups.items():

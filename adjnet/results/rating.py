@@ -58,7 +58,10 @@ def balanced(link: Link, totals: Floats) -> tuple[float, Floats]:
     if link.shifts_mean:
         return shift, fitted + shift * weight
     if abs(shift) > 1e-4:
-        raise ValueError("A binomial model is balanced by its intercept. Use fit_intercept=True.")
+        raise ValueError(
+            f"Under the {link.name} link, balancing needs the rows. A logit model with "
+            "fit_intercept=True is balanced by its intercept."
+        )
     return 0.0, fitted
 
 # %% ../../nbs/source/08_results/04_rating.ipynb #7c3c3495

@@ -108,11 +108,18 @@ class Job(NamedTuple):
     least: float  # the least loss that the rows can have
     null: float  # the loss with only an intercept and the offset
 
+    def under(self, family: Family) -> Job:
+        "The same job in another family."
+        if family == self.baseline.family:
+            return self
+        return _job(self.columns, self.brief, self.baseline.rows, family, self.groups)
+
 
 def _job(columns: Terms, brief: Brief, rows: Rows, family: Family, groups: int) -> Job:
     [(sums,)] = rows.total(group_sums, [(family, groups or 1)])
     weight, total, offset, least = sums.sum(1, keepdims=True)
     guess = first_guess(family, weight, total, offset)
+    family = family.around((total / weight).item())
     origin, losses, _ = null_fit(rows, family, np.ones((1, groups or 1)), guess)
     known = (
         (factor(brief.margins[at]).sides[0], pins.offsets) for at, pins in brief.pinned.items()
