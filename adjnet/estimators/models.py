@@ -191,8 +191,8 @@ class AdjNetCV(Penalized):
     __doc__ = f"""A lasso, ridge or elastic-net GLM whose λ is chosen by cross-validation.
 
 - `lams`: how many values of λ to try, or the values.
-- `lam_min_ratio`: the last λ over the first. By default the grid grows while a smaller λ
-  may do better.
+- `lam_min_ratio`: the last λ over the first. By default the grid stops once the held-out
+  deviance has clearly turned, and grows while a smaller λ may do better.
 - `cv`: a count of shuffled folds, a scikit-learn splitter, or (train, test) pairs of
   positions.
 - `select`: "min" takes the least held-out deviance, and "1se" the greatest λ within one

@@ -61,7 +61,7 @@ def choose_dense_block(
 # %% ../../nbs/source/05_solvers/11_hessians.ipynb #da4f1584
 def can_share(problem: Problem, size: int) -> bool:
     "Whether one point will do for the Hessians of all fits, with blocks of `size` slots."
-    return problem.rows.count >= 100 * size
+    return problem.rows.count >= 30 * size
 
 
 def hessians(problem: Problem, coef: Floats, blocks: Ints, share: bool) -> Floats:
