@@ -105,8 +105,8 @@ class Batch:
 
     def first_lam(self, scale: Floats) -> Floats:
         "The least λ at which the lasso keeps nothing."
-        pull = np.abs(self.covariance) / np.where(scale > 0, scale, np.inf)
-        return np.asarray(pull.max(1) * (1 + 1e-8))
+        score = np.abs(self.covariance) / np.where(scale > 0, scale, np.inf)
+        return np.asarray(score.max(1) * (1 + 1e-8))
 
     def paths(
         self, lams: Floats, l1_ratio: float, scale: Floats, held: Bools = NOTHING_HELD

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_PASSES', 'NO_MIXTURE', 'NO_VALUES', 'extrapolation', 'set_diagonal', 'first_state', 'at_an_end', 'diverging',
-           'renew', 'evaluate', 'step', 'anchor_nests', 'NewtonFitter']
+           'renew', 'evaluate', 'step', 'anchor_nests', 'begin', 'NewtonFitter']
 
 # %% ../../nbs/source/05_solvers/14_newton.ipynb #eb96028d
 from functools import cached_property
@@ -184,11 +184,24 @@ def anchor_nests(listed: ListedState, nests: list[Nests], live: Ints) -> None:
         listed.relist(listed.listed | joining)
     listed.state.trial[:] = coef[:, listed.index]
 
-# %% ../../nbs/source/05_solvers/14_newton.ipynb #fe52bc59
+# %% ../../nbs/source/05_solvers/14_newton.ipynb #c01e0b25
 MOST_PASSES = 5000  # for one λ
 NO_MIXTURE, NO_VALUES = np.empty(0), np.empty((0, 0))
 
 
+def begin(fitter: NewtonFitter, lam: float, done: Bools) -> None:
+    "Set the first trials. A fitter's very first λ takes a pass at its starting point."
+    listed, every, fitter.began = fitter.listed, np.arange(len(done)), fitter.passes
+    if fitter.age is None:
+        weights, start = listed.state.weights, fitter.start[:, listed.index]
+        listed.state.trial[:] = start.clip(weights[:, LOWER], weights[:, UPPER])
+        (losses, _), gradients = evaluate(fitter, every, lam, overdue=True)
+        state = listed.state
+        state.solved[:, 0, POINT], state.solved[:, 0, SLOPE] = state.trial, gradients
+        state.status["last_loss"] = losses
+    step(fitter, every, lam, done, extrapolation(fitter.known, lam), NO_VALUES, NO_VALUES)
+
+# %% ../../nbs/source/05_solvers/14_newton.ipynb #b569ebd5
 class NewtonFitter:
     "Fits that take the exact gradient from a pass over the rows, all in the same pass."
 
@@ -221,23 +234,9 @@ class NewtonFitter:
             listed.state.weights[:] = weights[..., listed.index]
             if infinite := at_an_end(problem, weights, lam):
                 return Run.without_optimum(weights.shape, *infinite)
-        self.began, every, done = (
-            self.passes,
-            np.arange(len(self.start)),
-            np.zeros(len(self.start), bool),
-        )
-        if self.age is None:
-            state = listed.state
-            state.trial[:] = self.start[:, listed.index].clip(
-                state.weights[:, LOWER], state.weights[:, UPPER]
-            )
-            (state.status["last_loss"], _), gradients = evaluate(self, every, lam, overdue=True)
-            listed.state.solved[:, 0, POINT], listed.state.solved[:, 0, SLOPE] = (
-                listed.state.trial,
-                gradients,
-            )
+        every, done = np.arange(len(self.start)), np.zeros(len(self.start), bool)
+        begin(self, lam, done)
         assert self.age
-        step(self, every, lam, done, extrapolation(self.known, lam), NO_VALUES, NO_VALUES)
         for passes in range(MOST_PASSES):
             live = every if (overdue := self.age.overdue) else np.flatnonzero(~done)
             step(self, live, lam, done, NO_MIXTURE, *evaluate(self, live, lam, overdue))

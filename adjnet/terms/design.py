@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 from ..base.arrays import Bools, Floats, Ints
 from ..glm.penalties import ELASTIC_NET, Penalty
 
-# %% ../../nbs/source/03_terms/01_design.ipynb #7cb51120
+# %% ../../nbs/source/03_terms/01_design.ipynb #0ebfaef9
 NO_PAIRS = np.empty((0, 2), np.int64)
 
 
@@ -29,11 +29,6 @@ class Layout:
     n_dense: int = 0
     n_sparse: int = 0
     parents: Ints = field(default_factory=lambda: NO_PAIRS)  # (child, parent)
-
-    @cached_property
-    def starts(self) -> Ints:
-        "The first slot of each coded term, of the dense and of the sparse columns; then the size."
-        return np.cumsum([1, *self.levels, self.n_dense, self.n_sparse])
 
     @cached_property
     def terms(self) -> list[slice]:
