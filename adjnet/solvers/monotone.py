@@ -86,10 +86,10 @@ class Cone:
         "The point of the cone that is nearest to `coef`, by the posterior's precision."
         parts, root = self.posterior.information, self.posterior.root
         free = found = solve_triangular(root, coef[parts.dense], lower=True, trans="T")
-        for turn in range(MOST_CUTS):
+        for _ in range(MOST_CUTS):
             cuts = np.vstack([self.tightest(rule, root.T @ found) for rule in self.rules]) @ root.T
             cuts /= np.linalg.norm(cuts, axis=1, keepdims=True) + 1e-300
-            broken = cuts @ found < (-1e-3 if turn else 0.0)  # in standard errors
+            broken = cuts @ found < -1e-7  # in standard errors
             if not broken.any():
                 break
             cuts = np.vstack([self.cuts, cuts[broken]])

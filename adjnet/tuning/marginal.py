@@ -48,7 +48,7 @@ class Brief:
 
 # %% ../../nbs/source/06_tuning/23_marginal.ipynb #27e09382
 FIRST_VARIANCE, FLAT = 1e-2, 1e8
-ROUGH = {"steps": 0.1, "spikes": 0.1}  # these start lower
+ROUGH = {"steps": 0.1, "spikes": 0.01}  # these start lower, as most curves have none
 LEAST_STEPS = 2.0  # the degrees of freedom in a curve's steps that make it worth sharpening
 
 
