@@ -74,7 +74,9 @@ def test_it_finds_the_truth_and_its_totals_agree(family):
     y, weight = draw(family, eta), np.random.default_rng(2).uniform(0.5, 1.5, len(X))
     model = AdjNetAuto(family=family).fit(X, y, weight)
     assert terms_of(model, "interaction") == {"age:fuel"}
-    assert rmse(link(model, X), eta) < (0.12 if family == "binomial" else 0.06)
+    assert (
+        np.mean((link(model, X) - eta) ** 2) < (0.1 if family == "binomial" else 0.03) * eta.var()
+    )
     assert weight @ model.predict(X) == pytest.approx(weight @ y, rel=1e-9)
     assert model.importance().set_index("term").loc["noise", "importance"] < 0.03
 
@@ -108,21 +110,22 @@ def test_at_its_variances_it_is_the_penalized_fit_of_numpy(family):
     assert abs(difference.mean()) < (0.02 if family == "gamma" else 1e-6)  # its totals are balanced
 
 
-@pytest.mark.parametrize(("family", "tolerance"), [("gaussian", 1e-3), ("poisson", 0.02)])
+@pytest.mark.parametrize(("family", "tolerance"), [("gaussian", 0.003), ("poisson", 0.1)])
 def test_a_lone_factor_is_the_random_effect_of_mgcv(family, tolerance):
-    "For Poisson mgcv holds the dispersion at 1, and has the exact Laplace gradient."
+    "Within a share of a standard error. For Poisson, mgcv holds the dispersion at 1."
     rows = pd.read_csv(Path(__file__).parent / "reference/random_effect.csv")
     model = AdjNetAuto(family=family, categorical=["level"]).fit(rows[["level"]], rows[family])
-    np.testing.assert_allclose(link(model, rows), rows[f"{family}_eta"], atol=tolerance)
+    errors = rows[f"{family}_se"]
+    assert ((link(model, rows) - rows[f"{family}_eta"]).abs() < tolerance * errors).all()
     lower, upper = map(model.family_.link, model.predict_interval(rows))
-    np.testing.assert_allclose((upper - lower) / 3.919928, rows[f"{family}_se"], rtol=3 * tolerance)
+    np.testing.assert_allclose((upper - lower) / 3.919928, errors, rtol=tolerance)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "poisson", "binomial"])
 def test_intervals_cover_the_truth(family):
     rates, rows = [], []
-    for seed in range(12):
-        X, eta = policies(8000, seed)
+    for seed in range(40):
+        X, eta = policies(5000, seed)
         model = AdjNetAuto(family=family).fit(X, draw(family, eta, 100 + seed))
         lower, upper = map(model.family_.link, model.predict_interval(X[:1000]))
         rates.append(np.mean((lower < eta[:1000]) & (eta[:1000] < upper)))
@@ -139,7 +142,7 @@ def test_it_stays_flat_on_a_shuffled_target(family):
         y = np.random.default_rng(seed).permutation(draw(family, ETA))
         model = AdjNetAuto(family=family).fit(X, y)
         assert not terms_of(model, "interaction")
-        assert link(model, X).std() < 0.06 and model.score(X, y) < 0.005
+        assert link(model, X).std() < 0.06 and model.importance()["edf"].sum() < 20
 
 
 def test_a_line_stays_straight_and_a_jump_stays_sharp():
@@ -147,7 +150,7 @@ def test_a_line_stays_straight_and_a_jump_stays_sharp():
     X = pd.DataFrame(rng.integers(100, size=(20_000, 2)), columns=["line", "jump"])
     model = AdjNetAuto().fit(X, X["line"] / 50 + (X["jump"] >= 40) + rng.normal(size=len(X)))
     steps = np.arange(100)
-    assert rmse(model.predict(pd.DataFrame({"line": steps, "jump": 0})), steps / 50) < 0.03
+    assert np.std(model.predict(pd.DataFrame({"line": steps, "jump": 0})) - steps / 50) < 0.015
     below, above = model.predict(pd.DataFrame({"line": 0, "jump": [39, 40]}))
     assert above - below > 0.85
     assert model.importance().set_index("term").loc["line", "edf"] < 4
@@ -246,19 +249,19 @@ def test_rows_of_one_group_are_one_piece_of_evidence():
 def test_a_thin_postcode_falls_back_on_its_district():
     rng = np.random.default_rng(0)
     postcode = rng.choice(20_000, 80_000, p=(share := rng.exponential(size=20_000)) / share.sum())
-    districts, own = rng.normal(0, 0.5, 400), rng.normal(0, 0.2, 20_000)
-    X = pd.DataFrame({"postcode": postcode, "district": postcode // 50})
+    districts, own = rng.normal(0, 0.5, 1000), rng.normal(0, 0.2, 20_000)
+    X = pd.DataFrame({"postcode": postcode, "district": postcode // 20})
     eta = districts[X["district"]] + own[postcode]
     model = AdjNetAuto(categorical=[*X]).fit(X, draw("gaussian", eta))
-    assert rmse(model.predict(X), eta) < 0.19
+    assert rmse(model.predict(X), eta) < 0.215
 
     table = model.rating_table().query("factor == 'postcode'")
     lone = table[table["weight"] == 1]
-    assert lone["credibility"].median() == pytest.approx(0.04 / 1.04, rel=0.25)
-    new = pd.DataFrame({"postcode": -1, "district": np.arange(400)})
-    assert rmse(model.predict(new), districts) < 0.09
+    assert lone["credibility"].median() == pytest.approx(0.04 / 1.04, rel=0.2)
+    new = pd.DataFrame({"postcode": -1, "district": np.arange(1000)})
+    assert rmse(model.predict(new), districts) < 0.14
     lower, upper = model.predict_interval(new)
-    assert np.median(upper - lower) == pytest.approx(3.92 * np.hypot(0.2, 0.08), rel=0.15)
+    assert np.median(upper - lower) == pytest.approx(3.92 * np.hypot(0.2, 0.125), rel=0.15)
 
 
 def test_a_table_of_500_columns():

@@ -50,7 +50,9 @@ def test_dask_gives_the_same_model():
 def test_the_rating_table_is_the_model():
     model = fitted()
     frame, tables = model.terms_.read(X), rating_tables(model.fitted_, {"region": "a"})
-    np.testing.assert_allclose(sum(table.eta(frame) for table in tables), link(model, X), atol=1e-12)
+    np.testing.assert_allclose(
+        sum(table.eta(frame) for table in tables), link(model, X), atol=1e-12
+    )
     table = model.rating_table()
     totals = table.groupby("factor")[["weight", "observed", "fitted"]].sum()
     np.testing.assert_allclose(totals, [[len(X), Y.sum(), Y.sum()]] * len(totals))

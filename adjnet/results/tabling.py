@@ -124,11 +124,14 @@ class Doubt:
     def spread(self, entry: Entry, share: Floats) -> Spread:
         effect, posterior = self.estimate.model.effects[self.at], self.estimate.posterior
         columns, factors = self.dense[0], effect.factors(self.dense[1])
-        if self.own == posterior.information.levels:
-            columns, factors = np.arange(len(posterior.root)), [-posterior.ties]
+        parts, alone = posterior.information, 1 / posterior.precision
+        if self.at in parts.factors:
+            rows = (self.own.start <= parts.levels) & (parts.levels < self.own.stop)
+            columns, factors = np.arange(len(posterior.root)), [-posterior.ties[rows]]
+            alone[parts.levels] = posterior.tree.added
         factors = factors if len(factors) > 1 else [factors[0][entry.cells]]
         unseen = share @ effect.table(posterior.prior[self.own], squared=True)
-        own, edf = self.apart(1 / posterior.precision)[entry.cells], posterior.edf[self.own].sum()
+        own, edf = self.apart(alone)[entry.cells], posterior.edf[self.own].sum()
         return Spread(
             columns, tuple(f.astype("f4") for f in factors), own, float(unseen), float(edf)
         )

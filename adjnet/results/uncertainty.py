@@ -53,7 +53,7 @@ class Uncertainty:
                 parts = [factor[at] for factor, at in zip(spread.factors, places)]
                 x[spread.columns] += np.prod(parts, 0).T * (cells >= 0)
             variance[rows] += ((self.root @ x) ** 2).sum(0)
-        return variance
+        return np.maximum(variance, 0)
 
 # %% ../../nbs/source/08_results/20_uncertainty.ipynb #3fdde729
 class SavedSpread(Struct):

@@ -30,7 +30,7 @@ from adjnet.terms.factors import (
     weights_by_level,
 )
 from .protocol import Column, need
-from .summaries import Counts, Summary, check_text
+from .summaries import Counts, Summary, check_text, places_among
 from .tables import MISSING, REFUSE, Axis, Reader, Unseen, as_text, plain
 
 # %% ../../nbs/source/03_terms/06_bands.ipynb #26335897
@@ -155,7 +155,7 @@ class Edges(Axis):
     def band(self, numbers: Array) -> Ints:
         "The band of each number. A float32 meets edges of its own precision."
         edges = np.array(self.edges, np.float32 if numbers.dtype == np.float32 else np.float64)
-        return np.searchsorted(edges, numbers, side="right")
+        return places_among(edges, numbers)
 
     @property
     def average(self) -> int:
