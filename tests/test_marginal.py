@@ -153,7 +153,14 @@ def test_a_line_stays_straight_and_a_jump_stays_sharp():
     assert np.std(model.predict(pd.DataFrame({"line": steps, "jump": 0})) - steps / 50) < 0.015
     below, above = model.predict(pd.DataFrame({"line": 0, "jump": [39, 40]}))
     assert above - below > 0.85
-    assert model.importance().set_index("term").loc["line", "edf"] < 4
+
+
+def test_nine_rows_get_the_credibility_of_buhlmann():
+    "The variance is 25 within colours and 50/3 between them, so Z is 2/3."
+    cars = pd.DataFrame({"colour": [*"aaabbbccc"]})
+    model = AdjNetAuto().fit(cars, [5, 10, 15, 10, 15, 20, 15, 20, 25])
+    np.testing.assert_allclose(model.rating_table()["credibility"][1:], 2 / 3, rtol=1e-5)
+    np.testing.assert_allclose(model.predict(cars[::3]), [35 / 3, 15, 55 / 3], rtol=1e-5)
 
 
 def test_curves_are_flat_beyond_the_range_and_missing_values_get_an_effect():

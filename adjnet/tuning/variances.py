@@ -109,6 +109,8 @@ def learn_variances(
                 point, information = measure(model, coef, prior / dispersion)
             posterior = Posterior(information, prior, dispersion)
             point = find_mode(model, posterior, point, 0.5 + posterior.edf.sum() / 300, secants)
-            estimate = Estimate(model, variances, posterior, point)
+            last, estimate = estimate, Estimate(model, variances, posterior, point)
+            if last and np.abs(posterior.edf - last.posterior.edf).sum() < 1e-7:
+                break
     assert estimate is not None
     return estimate
