@@ -325,3 +325,15 @@ def test_a_target_without_noise_or_without_variation():
     for value in 0.0, 0.1, -3e12:
         flat = AdjNetAuto().fit(X, np.full(len(X), value))
         np.testing.assert_allclose(flat.predict(X), value, rtol=1e-12)
+
+
+def test_a_long_column_is_binned_as_a_short_one_is():
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random(300_000) < 0.4, 0, rng.lognormal(size=300_000))
+    x[:3000], weight = np.nan, rng.random(len(x))
+    y = np.where(np.isnan(x), 2, (x > 0) + np.tanh(x)) + rng.normal(size=len(x))
+    model = AdjNetAuto().fit(x[:, None], y, weight)
+    found = model.predict([[np.nan], [0], [0.1], [1], [9]])
+    np.testing.assert_allclose(found, [2, 0, 1.1, 1.76, 2], atol=0.05)
+    table = model.rating_table()["weight"].to_numpy()
+    np.testing.assert_allclose(table[[1, -1]], [weight[x == 0].sum(), weight[:3000].sum()])

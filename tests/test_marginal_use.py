@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from test_marginal import ETA, X, Y, draw, fitted, link
 
 import adjnet
-from adjnet import AdjNet, AdjNetAuto, AdjNetCV
+from adjnet import AdjNet, AdjNetAuto, AdjNetCV, diagnostics
 from adjnet.results.rating import rating_tables
 from adjnet.sources import budget
 
@@ -191,6 +191,12 @@ def test_bad_input_gets_the_errors_of_adjnet(fault):
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         AdjNetAuto(family="poisson", **settings).fit(X, Y)
+
+
+@pytest.mark.parametrize("tool", [diagnostics.bootstrap, diagnostics.suggest_interactions])
+def test_tools_that_it_makes_needless_say_so(tool):
+    with pytest.raises(TypeError, match="AdjNetAuto"):
+        tool(fitted(), X, Y)
 
 
 def test_a_fit_that_would_not_fit_in_memory_is_refused(monkeypatch):

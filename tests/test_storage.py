@@ -364,7 +364,9 @@ def rewritten(text):
 
 
 FORMAT_2 = FORMAT_1.with_name("format2")
-FILES = [path for path in [*FORMAT_1.iterdir(), *FORMAT_2.glob("*")] if path.stem != "expected"]
+FILES = [
+    path for path in [*FORMAT_1.iterdir(), *FORMAT_2.glob("*.json")] if path.stem != "expected"
+]
 
 
 @pytest.mark.parametrize("original", sorted(FILES), ids=lambda p: f"{p.parent.name}/{p.stem}")

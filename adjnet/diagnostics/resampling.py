@@ -167,7 +167,10 @@ def bootstrap(
     that the penalty pins, such as a thin level, has NaN for an interval. The rows are those of
     `rating_table`, so the two join on `factor` and `level`.
     """
-    fitted = record(model, "bootstrap")
+    if (fitted := record(model, "bootstrap")).uncertainty:
+        raise TypeError(
+            "AdjNetAuto needs no bootstrap: its rating_table and predict_interval have intervals."
+        )
     check(is_count(samples, 2) and samples <= 10_000, "samples", samples, "a count, 2 to 10,000")
     check(is_number(coverage, 1e-9, 1), "coverage", coverage, "a share, such as 0.95")
     found = Rated.of([fitted], Data(X, y, sample_weight, exposure, offset))

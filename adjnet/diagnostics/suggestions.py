@@ -179,7 +179,8 @@ def suggest_interactions(
     `gain` estimates how far `score` on new rows would rise if that `pair` alone were added, and
     `df` is how many parameters it would in effect take. Gains of related pairs overlap.
     """
-    model = record(model, "suggest_interactions")
+    if (model := record(model, "suggest_interactions")).uncertainty:
+        raise TypeError("AdjNetAuto finds its own interactions. Fit it with interactions='auto'.")
     names, family = _chosen(model, columns), model.family
     found = Rated.of([model], Data(X, y, sample_weight, exposure, offset))
     weight, [mu] = found.target.weight, found.rates

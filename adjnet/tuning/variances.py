@@ -96,7 +96,7 @@ def learn_variances(
     "An estimate at the variances that all turns but the last have updated."
     effects, *parts = zip(*members)
     model, (variances, coef) = Mixed(baseline, effects), map(np.concatenate, parts)
-    estimate = None
+    estimate: Estimate | None = None
     for turns in plan:
         secants, information = deque[Secant](maxlen=MEMORY), None
         for _ in range(turns):
