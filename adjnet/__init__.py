@@ -5,6 +5,7 @@ lazy import adjnet.diagnostics as diagnostics
 lazy import adjnet.paper as paper
 lazy import adjnet.plots as plots
 lazy from adjnet.bases import compare_bases
+lazy from adjnet.estimators.classifier import AdjNetClassifier
 lazy from adjnet.estimators.loading import load
 lazy from adjnet.estimators.marginal import AdjNetAuto
 lazy from adjnet.estimators.models import AdjNet, AdjNetCV
@@ -16,6 +17,7 @@ __all__ = [
     "AdjNet",
     "AdjNetAuto",
     "AdjNetCV",
+    "AdjNetClassifier",
     "RatingPlan",
     "SEScaler",
     "compare_bases",

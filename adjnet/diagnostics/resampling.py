@@ -28,6 +28,7 @@ from ..passes.sums import effects
 from ..results.fitted import Fitted
 from ..results.rating import as_frame, base_policy, merged_tables, restated
 from ..solvers.accuracy import FOR_PATH
+from ..solvers.level_sums import totals_of
 from ..solvers.problem import Problem
 from ..sources.arguments import Data
 from ..terms.design import Rules
@@ -55,19 +56,11 @@ def refitted(model: Fitted, rows: Rows, rules: Rules, counts: Floats) -> Floats:
     start = np.where(problem.movable, model.coef, problem.rest)
     return settled(problem, weights, start, tuning.lam, tuning.gamma, FOR_PATH)
 
-# %% ../../nbs/source/10_diagnostics/03_resampling.ipynb #4dc6ff29
+# %% ../../nbs/source/10_diagnostics/03_resampling.ipynb #5d58dff7
 def _rules(model: Fitted, frame: Frame, found: Rated) -> Rules:
     "The rules that the model was fitted under, once these are known to be its training rows."
-    sums, target, terms = model.sums, found.target, model.terms
-    ours = target.weight.sum(), target.total.sum(), target.weight @ found.rates[0]
-    theirs = sums.weight[0], sums.observed[0], sums.fitted[0]
-    slack = 1e-7 * np.array([ours[0], *[np.abs(target.total).sum()] * 2])
-    for what, a, b, most in zip(("weight", "y", "fitted total"), ours, theirs, slack):
-        if abs(a - b) > most:
-            raise ValueError(
-                f"The bootstrap needs the rows and arguments that the model was fitted with. Its "
-                f"{what} added up to {b:,.8g} there, and adds up to {a:,.8g} here."
-            )
+    target, terms = found.target, model.terms
+    model.sums.require_same(totals_of(target, found.rates[0]), "The bootstrap")
     others = [name for name in frame.names if name not in terms.columns]
     settings = read_settings(
         model.parameters, frame, others, bool(model.tuning and model.tuning.lam)

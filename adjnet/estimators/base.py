@@ -20,6 +20,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from ..base.arrays import Array, Floats
+from .searches import named_columns
 from ..glm.families import Family
 from ..inputs.levels import Level
 from ..inputs.settings import plain_parameters
@@ -27,12 +28,13 @@ from ..inputs.tables import is_dask
 from ..inputs.targets import deviance_explained
 from ..passes.sums import effects
 from ..results.fitted import Fitted, Rater
-from ..results.merging import settle_bases
+from ..results.merging import named_bases, settle_bases
 from ..solvers.level_sums import LevelSums
 from ..sources.arguments import Data
 from ..terms.terms import Terms
 lazy from ..results.excel import to_excel
 lazy from ..results.importance import importance
+lazy from ..results.inference import criteria, inference, statistics
 lazy from ..results.overview import overview
 lazy from ..results.plan import RatingPlan
 lazy from ..results.rating import as_frame, rating_tables
@@ -72,6 +74,9 @@ def _copied(value: Any) -> Any:
 class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     "A GLM of terms: the part of an estimator that does not depend on how it is fitted."
 
+    __metadata_request__fit = __metadata_request__score = {"exposure": True, "offset": True}
+    __metadata_request__predict = __metadata_request__fit
+
     def _parameters(self) -> dict[str, Any]:
         return plain_parameters(
             {name: getattr(self, name) for name in _own_class(cast(Any, type(self)))[1]}
@@ -82,11 +87,9 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         "Become fitted. `more` has the record's optional fields."
         given, by_level = _copied(self._parameters()), effects(terms.layout, coef)
-        named = given["base"] if isinstance(given.get("base"), Mapping) else ()
-        named = [*named, *(given.get("fixed") or ())]
         self.fitted_ = Fitted(
             estimator=_own_class(cast(Any, type(self)))[0],
-            terms=settle_bases(terms, by_level, sums.weight, {*map(terms.name_of, named)}),
+            terms=settle_bases(terms, by_level, sums.weight, named_bases(terms, given)),
             family=family,
             effects=by_level,
             has_exposure=data.exposure is not None,
@@ -96,6 +99,7 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             parameters=given,
             coef=coef,
             sums=sums,
+            argument_columns=named_columns(data),
             **more,
         )
         return self
@@ -157,14 +161,15 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         y: Any,
         sample_weight: Any = None,
         *,
-        exposure: Any = None,  # required if `fit` had one
-        offset: Any = None,  # required if `fit` had one
+        exposure: Any = None,  # required if `fit` had one, unless that was a column's name
+        offset: Any = None,  # likewise
     ) -> float:
         "The share of deviance explained, against the best intercept and offset for these rows."
         given = {"y": y, "sample_weight": sample_weight, "exposure": exposure, "offset": offset}
+        given |= {k: name for k, name in self._record.argument_columns.items() if given[k] is None}
         if is_dask(X):
             fitted = replace(self._record, n_jobs=1)
-            columns = partial(fitted.columns, offset=offset)
+            columns = partial(fitted.columns, offset=given["offset"])
             return score_partitions(fitted.family, fitted.target_and_mean, columns, X, **given)
         return deviance_explained(self.family_, *self._record.target_and_mean(X, **given))
 
@@ -206,6 +211,37 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         return importance(self._record)
 
+    def inference(
+        self,
+        X: Any = None,  # this and the next four, for robust errors: the arguments of `fit`
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        exposure: Any = None,
+        offset: Any = None,
+        robust: bool = False,  # whether to use the sandwich, which does not trust the variance
+        groups: Any = None,  # labels or a column's name, for errors that are clustered by them
+        coverage: float = 0.95,
+        intercept: bool = False,  # whether to begin with a row for the intercept
+    ) -> pd.DataFrame:
+        """Each `coefficient` of a fit without a penalty, with its `se`, `p`, `lower` and `upper`.
+
+        The index is `coef_names_`. Plain errors need no data. Weights are precisions, as in R. A
+        coefficient that the data cannot tell from others has NaN. The frame's `attrs` has the
+        model's `dispersion_`, `log_likelihood_`, `aic_` and `bic_`, and Pearson's χ² per degree
+        of freedom. For a penalized fit, use `adjnet.diagnostics.bootstrap`.
+        """
+        data = Data(X, y, sample_weight, exposure, offset, groups)
+        return inference(self._record, data, robust, coverage, intercept)
+
+    def _criterion(self, name: str) -> float:
+        return criteria(self._record, statistics(self._record, f"{name}_", AttributeError))[name]
+
+    aic_ = property(lambda self: self._criterion("aic"))
+    bic_ = property(lambda self: self._criterion("bic"))
+    dispersion_ = property(lambda self: self._criterion("dispersion"))
+    log_likelihood_ = property(lambda self: self._criterion("log_likelihood"))
+
     def to_excel(
         self,
         path: str | PathLike[str],  # ends in .xlsx
@@ -240,8 +276,14 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 # %% ../../nbs/source/09_estimators/02_base.ipynb #0b955f6d
+def _inner(model: Any) -> Any:
+    "A classifier's fitted estimator, or else `model`."
+    inner = getattr(model, "estimator_", None)
+    return inner if isinstance(inner, Model) and inner.fitted_.classes else model
+
+
 def is_model(model: Any) -> bool:
-    return isinstance(model, Model | Rater)
+    return isinstance(_inner(model), Model | Rater)
 
 
 def rater(model: Any, user: str) -> Rater:
@@ -255,7 +297,7 @@ def as_plan(model: Any, user: str) -> RatingPlan:
 
 def record(model: Any, user: str) -> Fitted:
     "The record of a fitted model. `user` says who needs it."
-    if not isinstance(model, Model | Fitted):
+    if not isinstance(model := _inner(model), Model | Fitted):
         raise TypeError(
             f"{user} needs a fitted AdjNet, AdjNetCV or AdjNetAuto, not {type(model).__name__}."
         )

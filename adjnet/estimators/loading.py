@@ -9,7 +9,11 @@ __all__ = ['ESTIMATORS', 'load']
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from sklearn.base import clone
+
 from .base import Model
+from .classifier import AdjNetClassifier
 from .marginal import AdjNetAuto
 from .models import AdjNet, AdjNetCV
 from ..results.files import Location
@@ -23,16 +27,21 @@ ESTIMATORS: dict[str, type[Model]] = {
 }
 
 
-def _estimator(fitted: Fitted, parameters: dict[str, Any]) -> Model:
+def _estimator(fitted: Fitted, parameters: dict[str, Any]) -> Any:
     need(fitted.estimator in ESTIMATORS, "estimator", " or ".join(map(repr, ESTIMATORS)))
     model = ESTIMATORS[fitted.estimator](**parameters)
     need(fitted.tuning or not hasattr(type(model), "lam_"), "penalty", "there")
     need(fitted.search or not hasattr(type(model), "lams_"), "cross_validation", "there")
     need(fitted.uncertainty or not hasattr(model, "predict_interval"), "uncertainty", "there")
     model.fitted_ = replace(fitted, parameters=model._parameters() | {**fitted.parameters})
-    return model
+    if not fitted.classes:
+        return model
+    need(len({*fitted.classes}) == len(fitted.classes) == 2, "classes", "two labels")
+    classifier = AdjNetClassifier(clone(model))
+    classifier.estimator_, classifier.classes_ = model, np.array(fitted.classes)
+    return classifier
 
 
-def load(path: Location) -> Model:
+def load(path: Location) -> Any:
     "The fitted model that `model.save` wrote to `path`. Nothing in the file is run."
     return read(path, _estimator)

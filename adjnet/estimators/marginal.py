@@ -18,6 +18,7 @@ from ..base.arrays import Floats
 from ..base.progress import Progress
 from ..base.threads import serial_blas
 from .base import FAMILY_HELP, Model
+from .searches import refuse_blind_search
 from ..glm.families import Family
 from ..inputs.levels import Level
 from ..inputs.settings import check, is_number
@@ -130,6 +131,7 @@ class AdjNetAuto(Model):
         one piece of evidence, as far as their residuals agree.
         """
         data = Data(X, y, sample_weight, exposure, offset, groups)
+        refuse_blind_search(data)
         job = prepare_codes(self._parameters(), data)
         with serial_blas(), closing(Progress(1 + MOST_ROUNDS, bool(self.progress))) as bar:
             bar.advance(0)

@@ -14,18 +14,23 @@ import numpy as np
 from ..base.arrays import Floats
 from . import Path
 from .base import FAMILY_HELP, Model
+from .searches import refuse_blind_search
 from ..glm.scaling import SCALINGS
 from ..inputs.levels import Level
 from ..inputs.settings import check, check_choice, is_count, is_list, is_number
+from ..inputs.tables import is_dask
 from ..results.fitted import Search, Tuning
+from ..solvers.information import Evidence
 from ..solvers.level_sums import review
 from ..solvers.problem import Problem
 from ..sources.arguments import Data
 from ..sources.training import prepare
 from ..terms.terms import Terms
+from ..tuning.out_of_fold import out_of_fold
 from ..tuning.parameters import pilot, with_parameter
 from ..tuning.path import fit, trace
 from ..tuning.selection import Selection, cross_validate
+lazy from ..results.along import at
 
 # %% ../../nbs/source/09_estimators/03_models.ipynb #fe3fb588
 _SHARED = f"""
@@ -158,10 +163,13 @@ class AdjNet(Penalized):
         fine = self.lam is None or is_number(self.lam)
         check(fine, "lam", self.lam, "a finite number, 0 or more")
         data = Data(X, y, sample_weight, exposure, offset)
+        refuse_blind_search(data)
         terms, problem = self._prepare(data, self.lam)
         problem, coef, tuning = with_parameter(problem, self._solve)
         sums = review(problem, coef)
-        return self._keep(data, terms, problem.family, coef, sums, tuning=tuning)
+        free = not (tuning.lam and problem.rules.penalty_factor[problem.movable[0]].any())
+        evidence = Evidence.of(problem, coef, exposure is not None) if free else None
+        return self._keep(data, terms, problem.family, coef, sums, tuning=tuning, evidence=evidence)
 
     def path(
         self,
@@ -271,6 +279,7 @@ fits to all rows at `lams_`.
         """
         grid, (ratios, scalings) = _read_lams(self.lams, self.lam_min_ratio), self._candidates()
         data = Data(X, y, sample_weight, exposure, offset, groups)
+        refuse_blind_search(data)
         terms, problem = prepare(vars(self) | {"lams": grid}, data, bool(np.any(grid)))
         options = bool(self.relax), self.select, bool(self.progress)
 
@@ -287,6 +296,46 @@ fits to all rows at `lams_`.
         return self._keep(
             data, terms, problem.family, found.coef, sums, tuning=tuning, search=search
         )
+
+    def at(self, lam: float | str) -> AdjNet:
+        """The fitted `AdjNet` at another λ of the path, or at "min" or "1se". It needs no data.
+
+        It is not relaxed. Between two of `lams_` its coefficients are interpolated. Its rating
+        table has no `fitted` totals or `credibility`, which need the rows: its `fit` gives those.
+        """
+        model = AdjNet()
+        fitted = at(self._record, lam, model.get_params())
+        model.set_params(**fitted.parameters).fitted_ = fitted
+        return model
+
+    def out_of_fold(
+        self,
+        X: Any,  # this and the rest: the arguments of `fit`
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        exposure: Any = None,
+        offset: Any = None,
+        groups: Any = None,
+    ) -> Floats:
+        """Each training row's mean per unit of exposure, from the fold that held it out.
+
+        The folds are fitted again at the chosen penalty, which all rows helped to choose. A row
+        that several splits hold out gets their average, and one that none does gets NaN. The
+        diagnostics take these in place of a model.
+        """
+        fitted, data = self._record, Data(X, y, sample_weight, exposure, offset, groups)
+        fitted.require_exposure(exposure, "out_of_fold")
+        fitted.read(X._meta if is_dask(X) else X, offset)
+        params = {**fitted.parameters, "lams": 1, "n_jobs": self.n_jobs}
+        terms, problem = prepare(params, data, bool(self.lams_.any()))
+        weight, total = problem.weight[0], problem.weight[0] * problem.mean[0]
+        size = abs(total) + weight * problem.spread[0] * problem.family.quadratic
+        fitted.sums.require_same(np.array([weight, total, np.nan, size]), "out_of_fold")
+        if terms.slot_names != fitted.terms.slot_names:
+            raise ValueError("out_of_fold needs the columns that the model was fitted with.")
+        chosen = self.lam_, self.l1_ratio_, self.scaling_, self.gamma_
+        return out_of_fold(problem.under(fitted.family), fitted.coef, *chosen)
 
     gamma_ = property(lambda self: self._record.tuning.gamma)
     lams_ = property(lambda self: self._record.search.lams)

@@ -22,6 +22,7 @@ from ..inputs.settings import check_unseen
 from ..inputs.tables import Frame, read_frame
 from ..inputs.targets import RowArguments, Target, read_offset, read_target
 from .uncertainty import Uncertainty
+from ..solvers.information import Evidence, Statistics
 from ..solvers.level_sums import LevelSums
 from ..terms.tables import Unseen
 from ..terms.terms import Terms
@@ -143,6 +144,15 @@ class Fitted(Scorer):
     search: Search | None = None
     figures: Mapping[str, Floats] = field(default_factory=dict)  # credibility, lower, upper by slot
     uncertainty: Uncertainty | None = None
+    evidence: Evidence | Statistics | None = None  # only if there was no penalty
+    argument_columns: Mapping[str, str] = field(default_factory=dict)  # exposure's, and offset's
+    classes: tuple[Level, ...] = ()  # the labels of 0 and 1, if a classifier made the fit
+
+    @cached_property
+    def statistics(self) -> Statistics | None:
+        if isinstance(self.evidence, Evidence):
+            return self.evidence.statistics(self.terms, self.family, self.sums)
+        return self.evidence
 
     def bounds(self, X: Any, exposure: Any, offset: Any, errors: Sequence[float]) -> list[Floats]:
         "The predictions at each of some numbers of standard `errors` from the estimate."

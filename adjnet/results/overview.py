@@ -72,8 +72,8 @@ def facts(model: Fitted, base: Table) -> list[tuple[str, str]]:
         *_penalty(model),
         ("Exposure" if model.has_exposure else "Weight", short(weight)),
         ("Actual total", short(observed)),
-        ("Fitted ÷ actual", ratio),
-        ("Deviance explained", f"{round(explained, 4) + 0.0:.2%} in training"),
+        *[("Fitted ÷ actual", ratio)] * sums.known,
+        *[("Deviance explained", f"{round(explained, 4) + 0.0:.2%} in training")] * sums.known,
     ]
 
 # %% ../../nbs/source/08_results/05_overview.ipynb #d7b941ba

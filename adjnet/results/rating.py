@@ -52,6 +52,8 @@ def merged_tables(tables: list[Table], summed: Any = ()) -> list[Table]:
 def balanced(link: Link, totals: Floats) -> tuple[float, Floats]:
     "The change in the base, and the new fitted totals, from weight, observed and fitted by slot."
     weight, observed, fitted = totals.T
+    if np.isnan(fitted[0]):
+        raise ValueError("A model from at() has not seen the rows. Use plan().balance(X, y, ...).")
     if link.scales_mean:
         return float(np.log(observed[0] / fitted[0])), fitted * (observed[0] / fitted[0])
     shift = float((observed[0] - fitted[0]) / weight[0])
@@ -59,8 +61,8 @@ def balanced(link: Link, totals: Floats) -> tuple[float, Floats]:
         return shift, fitted + shift * weight
     if abs(shift) > 1e-4:
         raise ValueError(
-            f"Under the {link.name} link, balancing needs the rows. A logit model with "
-            "fit_intercept=True is balanced by its intercept."
+            f"Under the {link.name} link, balancing needs the rows: use plan().balance(X, y, ...). "
+            "A logit model with fit_intercept=True is balanced by its intercept."
         )
     return 0.0, fitted
 

@@ -28,6 +28,7 @@ from . import format1
 from .files import Location, decode, encode, encode_chance, laid_out, write_whole
 from .fitted import Fitted, Search, Tuning
 from .uncertainty import describe_uncertainty, restore_uncertainty
+from ..solvers.information import Statistics
 from ..solvers.level_sums import LevelSums
 from ..terms.learning import KINDS
 from ..terms.protocol import Term, need
@@ -84,7 +85,7 @@ class Saved(Struct):
     family: SavedFamily
     fitted_with: FittedWith
     columns: list[str]  # the predictors, in order
-    deviance: Size  # this and the next are weighted means over the training rows
+    deviance: Size | Literal["nan"]  # this and the next are weighted means over the training rows
     null_deviance: Size
     intercept: dict[str, Any]  # a `Part`
     terms: list[dict[str, Any]]  # each is a term's own fields and a `Part`
@@ -92,6 +93,9 @@ class Saved(Struct):
     cross_validation: CrossValidation | None = None
     set_since: dict[str, Any] = {}  # parameters that were changed after the fit
     uncertainty: dict[str, Any] | None = None  # what `predict_interval` needs
+    statistics: dict[str, Any] | None = None  # what `inference` needs
+    argument_columns: dict[Literal["exposure", "offset"], str] = {}  # if `fit` was given names
+    classes: list[Any] = []  # the two labels of an `AdjNetClassifier`
 
 
 SUMS = {
@@ -171,7 +175,7 @@ def describe(fitted: Fitted, present: Mapping[str, Any]) -> dict[str, Any]:
         "penalty": tuning and {k: getattr(tuning, k) for k in SavedPenalty.__struct_fields__},
         "fitted_with": flags | {"column_names": terms.named},
         "columns": [*terms.columns],
-        "deviance": float(fitted.sums.deviance),
+        "deviance": float(fitted.sums.deviance) if fitted.sums.known else "nan",
         "null_deviance": float(fitted.sums.null_deviance),
         "intercept": _part(fitted, slice(1), False, None),
         "terms": [
@@ -188,6 +192,10 @@ def describe(fitted: Fitted, present: Mapping[str, Any]) -> dict[str, Any]:
             "intercepts": _listed(search.intercepts),
             "results": {name: _listed(values) for name, values in search.scores.items()},
         }
+    if fitted.statistics:
+        document["statistics"] = encode(vars(fitted.statistics))
+    optional = {"argument_columns": fitted.argument_columns, "classes": [*fitted.classes]}
+    document |= {name: encode(value) for name, value in optional.items() if value}
     if fitted.uncertainty:
         document["uncertainty"] = describe_uncertainty(fitted.uncertainty)
     return document
@@ -260,6 +268,16 @@ def _by_slot(saved: dict[str, Any], size: int, sums: list[str], lams: int) -> di
     return found
 
 
+def _statistics(saved: dict[str, Any], terms: Terms) -> Statistics:
+    with _inside("statistics"):
+        found, every = convert(decode(saved), Statistics), range(terms.layout.size)
+        fine = found.slots == sorted({*found.slots}) and {*found.slots, *found.on_bound} <= {*every}
+        need(fine, "slots", "the model's, in order")
+        need(len(found.errors) in (0, 1 + len(terms.shown)), "errors", "one for each coefficient")
+        need(found.rows > 0, "rows", "positive")
+    return found
+
+
 def _search(saved: CrossValidation, terms: Terms, paths: list[Floats]) -> Search:
     def column(name: str, values: Any) -> Any:
         return values if name in ("scaling", "nonzero") else _numbers(values, count, name, False)
@@ -319,11 +337,16 @@ def restore(document: dict[str, Any]) -> tuple[Fitted, dict[str, Any]]:
         n_jobs=n_jobs,
         parameters=then,
         coef=by["coef"],
-        sums=LevelSums(**level_sums, deviance=saved.deviance, null_deviance=saved.null_deviance),
+        sums=LevelSums(
+            **level_sums, deviance=float(saved.deviance), null_deviance=saved.null_deviance
+        ),
         tuning=tuning,
         search=_search(found, terms, [part["path"] for part in placed]) if found else None,
         figures={key[1]: values for key, values in by.items() if isinstance(key, tuple)},
         uncertainty=known,
+        evidence=_statistics(saved.statistics, terms) if saved.statistics else None,
+        argument_columns={str(what): name for what, name in saved.argument_columns.items()},
+        classes=tuple(decode(saved.classes)),
     ), now
 
 # %% ../../nbs/source/08_results/08_storage.ipynb #5579bd7a

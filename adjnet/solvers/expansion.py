@@ -40,6 +40,7 @@ def first_guess(family: Family, weight: Floats, total: Floats, offset: Floats) -
     if not family.quadratic and (extreme := np.logical_or(*at_ends(family, total, weight))).any():
         fit = int(extreme.argmax())
         cure = "Use fewer or stratified folds." if fit else "Check y, or use more rows."
+        cure = "Only one class has any weight. " * bool(np.isfinite(family.highest)) + cure
         if family.lowest < family.least_mean:
             raise ValueError(
                 f"y averages {mean[fit]:g}{where_fit(fit)}, but the {family.link.name} link gives "
