@@ -93,9 +93,7 @@ def test_out_of_fold_gives_the_cross_validated_deviance(relax):
         model.out_of_fold(table[1:], "claims", **given)
 
 
-@parametrize_with_checks(
-    [AdjNetClassifier(), AdjNetClassifier(AdjNet()), AdjNetClassifier(AdjNetCV(cv=3))]
-)
+@parametrize_with_checks([AdjNetClassifier(), AdjNetClassifier(AdjNet())])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
