@@ -87,7 +87,7 @@ $(RUNTIME): settings.ini setup.py pyproject.toml
 	@touch $@
 
 $(DEV): $(RUNTIME)
-	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check -e ".[dev,dask]"
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check -e ".[dev,dask,sql]"
 	@touch $@
 
 # The site carries its own KaTeX, so that formulas render offline.

@@ -14,5 +14,7 @@ setup(
     keywords=settings["keywords"].split(),
     python_requires=f">={settings['min_python']}",
     install_requires=settings["requirements"].split(),
-    extras_require={name: settings[f"{name}_requirements"].split() for name in ("dask", "dev")},
+    extras_require={
+        name: settings[f"{name}_requirements"].split() for name in ("dask", "sql", "dev")
+    },
 )

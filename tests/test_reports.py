@@ -12,6 +12,7 @@ from adjnet import AdjNet, AdjNetCV
 from adjnet.results import excel
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*extension is not supported")  # in openpyxl
+OWN = "Levels", "Calculator", "Settings"
 TEXTS = ["=1+1", "+1", "@A1", "{=A1}", "007", "<b>x</b>", "<r>a&b</r>", "mailto:a", "$a$", "#N/A"]
 
 
@@ -53,17 +54,19 @@ def test_an_unfitted_model_shows_its_parameters():
     assert "gamma" in model._repr_html_()
 
 
+@pytest.mark.filterwarnings("ignore:These rates are balanced")
 @pytest.mark.parametrize("family", ["gaussian", "tweedie", "binomial"])
 def test_workbook_holds_the_table(tmp_path, family):
     model, X, _ = fitted(family)
     options = {"base": {"fuel": "diesel"}, "balance": True}
     model.to_excel(tmp_path / "plan.xlsx", **options)
-    table, sheets = model.rating_table(**options), pd.read_excel(tmp_path / "plan.xlsx", None)
-    assert list(sheets) == ["Summary", *X, *map(" × ".join, PAIRS)]
+    table, sheets = model.plan(**options).table(), pd.read_excel(tmp_path / "plan.xlsx", None)
+    assert list(sheets) == ["Summary", *X, *map(" × ".join, PAIRS), *OWN]
     summary = sheets.pop("Summary")
     assert summary.iloc[1, 1] == pytest.approx(table[model.family_.link.effect][0], rel=1e-14)
-    numbers = pd.concat(sheets.values())[table.columns[2:]].astype(float)
-    np.testing.assert_allclose(numbers, table.iloc[1:, 2:], rtol=1e-14)
+    figures = table.iloc[1:, 2:].select_dtypes(float)
+    numbers = pd.concat([sheets[name] for name in sheets if name not in OWN])[figures.columns]
+    np.testing.assert_allclose(numbers.astype(float), figures, rtol=1e-14)
     assert sheets["fuel"]["fuel"].tolist() == ["=1+1", "diesel", "petrol", "(missing)"]
     assert list(sheets["age × fuel"])[:2] == ["age", "fuel"]
 
@@ -76,12 +79,18 @@ def test_levels_keep_their_types_and_names_are_made_safe(tmp_path):
     )
     AdjNet().fit(X, np.arange(60.0)).to_excel(tmp_path / "plan.xlsx")
     book = openpyxl.load_workbook(tmp_path / "plan.xlsx")
-    assert len({name.lower() for name in book.sheetnames} - {"history"}) == len(names) + 1
+    assert len({name.lower() for name in book.sheetnames} - {"history"}) == len(names) + 4
     levels[-2] = str(levels[-2])
     for name, sheet in zip(names, book.worksheets[1:]):
         assert [cell.value for cell in sheet["A"]] == [name, *levels]
         assert len(sheet.title.encode("utf-16-le")) <= 62
-    assert {cell.data_type for sheet in book for row in sheet for cell in row} == set("snbd")
+    formulas = [
+        cell.value for sheet in book for row in sheet for cell in row if cell.data_type == "f"
+    ]
+    assert not any(
+        text in formula for text in ("=1+1", "@A1", "{=A1}", "cmd(") for formula in formulas
+    )
+    assert {cell.data_type for sheet in book.worksheets[1:-2] for cell in sheet["A"]} == set("snbd")
     links = [cell.hyperlink.location for cell in book["Summary"]["D"] if cell.hyperlink]
     assert len(links) == len(names) and "'it''s'!A1" in links
 
@@ -113,4 +122,4 @@ def test_an_infinite_relativity_is_text_and_no_formula(tmp_path):
     model.to_excel(tmp_path / "plan.xlsx", {"share": 1})
     book = openpyxl.load_workbook(tmp_path / "plan.xlsx")
     assert book["share"]["F2"].value == book["Summary"]["B3"].value == "inf"
-    assert "f" not in {cell.data_type for sheet in book for row in sheet for cell in row}
+    assert book["share"]["F2"].data_type == book["Summary"]["B3"].data_type == "s"

@@ -8,9 +8,9 @@ import pandas as pd
 from plans import fitted
 
 from adjnet import AdjNet, diagnostics, load, plots
+from adjnet.estimators.base import as_plan
 from adjnet.inputs.tables import read_frame
 from adjnet.results import storage
-from adjnet.results.excel import to_excel
 from adjnet.results.overview import overview
 from adjnet.results.rating import as_frame, rating_tables
 from adjnet.terms import learning
@@ -69,13 +69,13 @@ def test_a_record_of_look_up_tables_with_intervals_and_no_penalty(tmp_path):
     record = replace(record, terms=terms, effects=effects, coef=effects, figures=figures)
     record = replace(record, sums=replace(record.sums, **by_slot), tuning=None)
 
-    storage.save(record, record.parameters, tmp_path / "model.json")
-    again = storage.read(tmp_path / "model.json", lambda found, _: found)
+    storage.save(storage.describe(record, record.parameters), tmp_path / "model.json")
+    again = storage.read(tmp_path / "model.json", storage.models(lambda found, _: found))
     tables = rating_tables(again, {"age": 30})
     eta = sum(table.eta(read_frame(X)) for table in tables)
     np.testing.assert_allclose(np.exp(eta), record.predict(X), rtol=1e-12)
     table = as_frame(again.family.link, tables)
     np.testing.assert_allclose(table["relativity_upper"] / table["relativity"], np.exp(2))
     assert (table["credibility"] == 0.5).all() and "5 × 4 × 2 cells" in str(overview(again, tables))
-    to_excel(again, tables, tmp_path / "plan.xlsx")
+    as_plan(again, "The test").to_excel(tmp_path / "plan.xlsx")
     assert diagnostics.deviance(again, X, y) > 0

@@ -35,7 +35,7 @@ class Rated:
         models = [record(model, "A review") if is_model(model) else model for model in models]
         fitted, frame = [model for model in models if is_model(model)], read_frame(data.X)
         for model in fitted:
-            model.read(frame, data.offset)
+            model.frame_of(frame, data.offset)
             model.require_exposure(data.exposure, "its review")
         beside = RowArguments(frame)
         family = family or (fitted[0].family if fitted else get_family("gaussian"))

@@ -6,6 +6,7 @@
 __all__ = ['FAMILY_HELP', 'Model', 'is_model', 'rater', 'as_plan', 'record']
 
 # %% ../../nbs/source/09_estimators/02_base.ipynb #f49feab6
+import warnings
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
@@ -32,13 +33,12 @@ from ..results.merging import named_bases, settle_bases
 from ..solvers.level_sums import LevelSums
 from ..sources.arguments import Data
 from ..terms.terms import Terms
-lazy from ..results.excel import to_excel
 lazy from ..results.importance import importance
 lazy from ..results.inference import criteria, inference, statistics
 lazy from ..results.overview import overview
 lazy from ..results.plan import RatingPlan
 lazy from ..results.rating import as_frame, rating_tables
-lazy from ..results.storage import save
+lazy from ..results.storage import describe, save
 lazy from ..results.tariff import tariff_of
 lazy from ..sources.dask_scoring import predict_partitions, score_partitions
 
@@ -60,6 +60,18 @@ def _own_class(kind: Any) -> tuple[str, list[str]]:
     "The name and the parameters of the adjnet class that `kind` is, or derives from."
     own = next(base for base in kind.__mro__ if base.__module__.startswith("adjnet."))
     return own.__name__, [*signature(own).parameters]
+
+
+def _point_to_plan(fitted: Fitted, balance: bool) -> None:
+    "Say so, if a table's rates are not those of the model."
+    observed, total = fitted.sums.observed[0], fitted.sums.fitted[0]
+    if balance and abs(total - observed) > 1e-4 * abs(observed) > 0 and not fitted.family.quadratic:
+        warnings.warn(
+            "These rates are balanced, but model.predict and model.save charge "
+            f"{total / observed:.2%} "
+            "of them. To show, charge and save the same rates, use model.plan(balance=True).",
+            stacklevel=3,
+        )
 
 
 def _copied(value: Any) -> Any:
@@ -193,10 +205,12 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         `coefficient`s add up to its linear predictor and, under a log link, its `relativity`s
         multiply to its rate. `credibility` is the weight that the fit gives to the experience of
         a level of that size, against the portfolio's. Each factor is stated against its heaviest
-        level unless `base` names another, which changes no rate. `balance=True` corrects the base
-        rate, here but not in `predict`, so that the fitted total is the observed one.
+        level unless `base` names another, which changes no rate. `balance=True` shows the rates of
+        `plan(balance=True)`, whose fitted total is the observed one. To charge them, use that plan.
         """
-        return as_frame(self.family_.link, rating_tables(self._record, base, balance))
+        tables = rating_tables(self._record, base, balance)
+        _point_to_plan(self._record, balance)
+        return as_frame(self.family_.link, tables)
 
     def summary(self, base: Mapping[Any, Level] | None = None, *, balance: bool = False) -> Any:
         "The fit in a few lines, and a line for each factor. The options are `rating_table`'s."
@@ -249,12 +263,13 @@ class Model(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         *,
         balance: bool = False,
     ) -> None:
-        "Write the rating table with a sheet for each factor. The options are `rating_table`'s."
-        to_excel(self._record, rating_tables(self._record, base, balance), path)
+        "Write the workbook of `plan(base, balance=balance)`, with a sheet for each factor."
+        self.plan(base, balance=balance).to_excel(path)
+        _point_to_plan(self._record, balance)
 
     def save(self, path: str | PathLike[str]) -> None:
         "Write the model as JSON, which `adjnet.load` reads in this and every later version."
-        save(self._record, self._parameters(), path)
+        save(describe(self._record, self._parameters()), path)
 
     def __str__(self) -> str:
         return repr(self.summary() if hasattr(self, "fitted_") else self)

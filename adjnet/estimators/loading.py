@@ -7,6 +7,7 @@ __all__ = ['ESTIMATORS', 'load']
 
 # %% ../../nbs/source/09_estimators/09_loading.ipynb #5a24f6f2
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,11 @@ from .base import Model
 from .classifier import AdjNetClassifier
 from .marginal import AdjNetAuto
 from .models import AdjNet, AdjNetCV
+from ..results import plan_files
 from ..results.files import Location
 from ..results.fitted import Fitted
-from ..results.storage import read
+from ..results.plan import RatingPlan
+from ..results.storage import Format, models, read
 from ..terms.protocol import need
 
 # %% ../../nbs/source/09_estimators/09_loading.ipynb #46915c37
@@ -43,5 +46,6 @@ def _estimator(fitted: Fitted, parameters: dict[str, Any]) -> Any:
 
 
 def load(path: Location) -> Any:
-    "The fitted model that `model.save` wrote to `path`. Nothing in the file is run."
-    return read(path, _estimator)
+    "The fitted model or the `RatingPlan` that `save` wrote to `path`. Nothing in the file is run."
+    plans: Format[Any] = Format(plan_files.VERSION, partial(plan_files.restore_plan, RatingPlan))
+    return read(path, models(_estimator) | {plan_files.FORMAT: plans})

@@ -30,6 +30,9 @@ class Link:
     mean_name: str = "mean"
     multiplies: bool = False  # whether effects are shown as exponentials, which multiply
     scales_mean: bool = False  # whether adding to η multiplies the mean
+    formula: str = (
+        ""  # the mean, for a spreadsheet or SQL, from the `total` of the effects as shown
+    )
     shifts_mean: bool = False  # whether adding to η adds as much to the mean
     lowest: float = -np.inf  # the least mean that it can give
     unit: float = 1.0  # a change in η that is large, if η has no units
@@ -72,15 +75,16 @@ def _logistic(eta: Lanes) -> tuple[Lanes, Lanes]:
 
 IDENTITY = Link(
     "identity", np.asarray, np.asarray, _identity,
-    "coefficient", "Base value", "value", shifts_mean=True,
+    "coefficient", "Base value", "value", shifts_mean=True, formula="total",
 )  # fmt: skip
 LOG = Link(
     "log", np.log, np.exp, _exponential,
     "relativity", "Base rate", "rate", multiplies=True, scales_mean=True, lowest=0.0,
+    formula="total",
 )  # fmt: skip
 LOGIT = Link(
     "logit", logit, expit, _logistic,
-    "odds_ratio", "Base odds", "probability", multiplies=True,
+    "odds_ratio", "Base odds", "probability", multiplies=True, formula="1 / (1 + 1 / total)",
 )  # fmt: skip
 
 # %% ../../nbs/source/01_glm/01_links.ipynb #bf6d5ccb
@@ -114,15 +118,16 @@ def _gumbel(eta: Lanes) -> tuple[Lanes, Lanes]:
 FLOORED = replace(
     IDENTITY, name="floored identity", inverse=_floor, with_derivative=_floored, lowest=0.0,
     base_name="Base rate", mean_name="rate", to_mean="A prediction below 0 is raised to 0.",
+    formula="(total + ABS(total)) / 2",
 )  # fmt: skip
 PROBIT = Link(
-    "probit", ndtri, ndtr, _normal, mean_name="probability", unit=0.25,
+    "probit", ndtri, ndtr, _normal, mean_name="probability", unit=0.25, formula="NORMSDIST(total)",
     to_mean="The probability is the standard normal distribution function of that.",
 )  # fmt: skip
 CLOGLOG = Link(
     "cloglog", _log_hazard, _risk, _gumbel,
     "hazard_ratio", "Base hazard", "probability", multiplies=True, unit=0.25,
-    to_mean="The probability is 1 − exp(−hazard).",
+    to_mean="The probability is 1 − exp(−hazard).", formula="1 - EXP(-total)",
 )  # fmt: skip
 LINKS = {link.name: link for link in (IDENTITY, LOG, LOGIT, FLOORED, PROBIT, CLOGLOG)}
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from ..base.arrays import Floats, Ints
 from ..base.memory import spare_bytes
-from ..glm.registry import get_family
+from ..glm.registry import family_for
 from ..inputs.levels import as_level
 from .axes import Mismatch
 from .rating import ENDS, SCORES, TOTALS
@@ -237,10 +237,10 @@ def product[T: Tariff](first: T, second: T) -> T:
         cure = "Fit both models with unseen='average', or give both plans that row."
         raise ValueError(f"These plans cannot be multiplied: {error}. {cure}") from None
     tables = [_unknown(t, "credibility").having(slope=0 * t.effects) for t in tables]
-    same = lead.family == other.family or np.isnan(other.explained)
+    same = lead.family == other.family or not _total(other, "weight")
     return replace(
         lead,
-        family=lead.family if same else get_family("tweedie"),
+        family=lead.family if same else family_for(lead.family.link.effect),
         tables=tuple(rebased(summed(tables, margins))),
         margins=margins,
         has_exposure=first.has_exposure or second.has_exposure,

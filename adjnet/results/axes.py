@@ -69,7 +69,7 @@ class Groups(Axis):
     def rows(self) -> list[Level]:
         rows = [_group_label(group, self.ordered) for group in self.groups]
         if MISSING in self.position and (None,) in self.groups:  # the text may be a level too
-            rows[self.groups.index((None,))] = None
+            rows[self.groups.index((None,))] = "(missing value)"
         return rows + [OTHER] * self.other
 
     @property

@@ -24,7 +24,7 @@ from .algebra import cut, shifted
 from .axes import Groups
 from .rating import ENDS
 from .spans import read_span
-from .tariff import Tariff, pick, table_names
+from .tariff import Tariff, margins_of, pick, table_names
 from ..terms.tables import Axis, Table
 
 # %% ../../nbs/source/08_results/34_edits.ipynb #d4ac191c
@@ -174,6 +174,11 @@ def scale[T: Tariff](plan: T, factor: Any) -> T:
     return replace(plan, tables=tuple(scaled), explained=plan.explained * factor**2)
 
 # %% ../../nbs/source/08_results/34_edits.ipynb #d6e7fb60
+def _mean(numbers: Floats, weight: Floats) -> float:
+    known = np.isfinite(numbers)
+    return float(weight[known] @ numbers[known] / (weight[known].sum() or 1))
+
+
 def _shift(link: Link, eta: Floats, target: Target) -> float:
     "What to add to η, so that the totals agree."
     observed = target.total.sum()
@@ -194,7 +199,7 @@ def _shift(link: Link, eta: Floats, target: Target) -> float:
         )
     return float(brentq(excess, -reach, reach, xtol=1e-14))
 
-# %% ../../nbs/source/08_results/34_edits.ipynb #f4671be4
+# %% ../../nbs/source/08_results/34_edits.ipynb #0d0cd8a8
 def balance[T: Tariff](plan: T, frame: Frame, target: Target) -> T:
     if not target.weight.any():
         raise ValueError("There is no row to balance on: all weights or exposures are zero.")
@@ -202,19 +207,14 @@ def balance[T: Tariff](plan: T, frame: Frame, target: Target) -> T:
     eta = plan.eta(frame, weight) + (0.0 if target.offset is None else target.offset)
     shift = _shift(link, eta, target)
     rows = {"weight": weight, "observed": target.total, "fitted": weight * link.mean(eta + shift)}
-    tables, margins = [], {**plan.margins}
+    tables = []
     for table, (cell, units) in zip(plan.tables, plan.cells(frame, weight)):
         totals = {name: np.bincount(cell, by, len(table.effects)) for name, by in rows.items()}
         if not table.cells["information"].any():
             mass = weight if units is None else weight * units**2
             totals["information"] = np.bincount(cell, mass, len(table.effects))
         tables.append(table.having(**totals))
-        for at, axis in enumerate(table.axes):
-            if axis.key not in margins and (len(table.axes) == 1 or not axis.per_unit):
-                held = table.along(at, totals["weight"]).reshape(axis.size, -1).sum(1)
-                if axis.per_unit:
-                    axis = axis.based(
-                        axis.origin + (weight * units)[cell == 0].sum() / (held[0] or 1)
-                    )
-                margins[axis.key] = Table((axis,), {"weight": held})
+    slopes = (axis for axis in plan.axes.values() if axis.per_unit and axis.key not in plan.margins)
+    means = {axis.key: _mean(frame.numeric(axis.name), weight) for axis in slopes}
+    margins = margins_of(tables, means) | {**plan.margins}
     return replace(plan, tables=(shifted(tables[0], shift), *tables[1:]), margins=margins)

@@ -66,7 +66,7 @@ class Rater:
     def mean(self, frame: Frame, offset: Floats | None, weight: Floats | None = None) -> Floats:
         raise NotImplementedError
 
-    def read(self, X: Any, offset: Any) -> Frame:
+    def frame_of(self, X: Any, offset: Any) -> Frame:
         "A new table, once it is known that the model can rate it."
         if self.has_offset and offset is None:
             raise ValueError(
@@ -76,14 +76,14 @@ class Rater:
         return read_frame(X)
 
     def predict(self, X: Any, *, exposure: Any = None, offset: Any = None) -> Floats:
-        beside = RowArguments(self.read(X, offset))
+        beside = RowArguments(self.frame_of(X, offset))
         units = None if exposure is None else beside.numbers(exposure, "exposure", signed=False)
         mean = self.mean(beside.frame, read_offset(beside, self.family, offset), units)
         return mean if units is None else mean * units
 
     def columns(self, header: Frame, offset: Any) -> tuple[str, ...] | None:
         "The columns to read of a table like `header`, or None for all."
-        self.terms.read(self.read(header, offset))
+        self.terms.read(self.frame_of(header, offset))
         return self.terms.needed if self.terms.named else None
 
     def require_exposure(self, exposure: Any, user: str) -> None:
@@ -96,7 +96,7 @@ class Rater:
     def target_and_mean(
         self, X: Any, y: Any, sample_weight: Any, exposure: Any, offset: Any
     ) -> tuple[Target, Floats]:
-        beside = RowArguments(self.read(X, offset))
+        beside = RowArguments(self.frame_of(X, offset))
         self.require_exposure(exposure, "score")
         target = read_target(beside, self.family, y, sample_weight, exposure, offset)
         return target, self.mean(beside.frame, target.offset, target.weight)
@@ -157,7 +157,7 @@ class Fitted(Scorer):
     def bounds(self, X: Any, exposure: Any, offset: Any, errors: Sequence[float]) -> list[Floats]:
         "The predictions at each of some numbers of standard `errors` from the estimate."
         assert self.uncertainty
-        beside = RowArguments(self.read(X, offset))
+        beside = RowArguments(self.frame_of(X, offset))
         units = None if exposure is None else beside.numbers(exposure, "exposure", signed=False)
         known = read_offset(beside, self.family, offset)
         frame, unseen = self.terms.read(beside.frame, self.estimator), self.rules(units)

@@ -20,9 +20,15 @@ from ..inputs.settings import check, is_list
 from ..inputs.tables import is_dask
 from ..inputs.targets import RowArguments, deviance_explained, read_offset, read_target
 from . import algebra, banding, edits
+from .files import Location
 from .overview import Overview, factor_lines, short
 from .rating import as_frame
 from .tariff import Tariff, table_names
+lazy from . import storage
+lazy from .excel import to_excel
+lazy from .plan_files import describe_plan
+lazy from .reading import read_plan
+lazy from .sql import to_sql
 lazy from ..sources.dask_scoring import predict_partitions
 
 # %% ../../nbs/source/08_results/42_plan.ipynb #f8896cab
@@ -67,7 +73,7 @@ class Readable(Tariff):
 
         Relativities multiply to the rate, odds ratios to the odds, and coefficients add up.
         """
-        beside = RowArguments(self.read(X, offset))
+        beside = RowArguments(self.frame_of(X, offset))
         found = zip(table_names(self), self.tables, self.cells(beside.frame))
         link, parts = self.family.link, {}
         for name, table, (cell, units) in found:
@@ -178,7 +184,7 @@ class Editable(Readable):
         self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None, offset: Any = None
     ) -> Self:
         "Set the base rate at which the plan charges these rows their total `y`."
-        beside = RowArguments(self.read(X, offset))
+        beside = RowArguments(self.frame_of(X, offset))
         self.require_exposure(exposure, "balance")
         target = read_target(beside, self.family, y, sample_weight, exposure, offset)
         plan, link = edits.balance(self, beside.frame, target), self.family.link
@@ -194,3 +200,43 @@ class RatingPlan(Editable):
     Get one from `model.plan()`, `RatingPlan.read` or `adjnet.load`. A plan never changes: each
     edit returns a new one. Its table, file, workbook and SQL all rate as its `predict` does.
     """
+
+    def save(self, path: Location) -> None:
+        "Write the plan as JSON, which `adjnet.load` reads in this and every later version."
+        storage.save(describe_plan(self), path)
+
+    def to_excel(self, path: Location) -> None:
+        """Write a workbook: a summary, a sheet and a chart for each factor, a calculator whose
+        formulas rate one policy, and the settings and history. The name ends in .xlsx."""
+        to_excel(self, path)
+
+    def to_sql(
+        self,
+        table: str | Sequence[str],  # a name, "schema.name", or a tuple of the parts
+        dialect: str = "duckdb",  # any that sqlglot knows
+        *,
+        rate: str = "rate",  # the name of the new column
+        offset: str | None = None,  # the column that holds the offset
+    ) -> str:
+        """One SELECT of the table's columns and each row's rate. It needs the extra `adjnet[sql]`.
+
+        Where `predict` would refuse a row, its rate is NULL.
+        """
+        return to_sql(self, table, dialect, rate, offset)
+
+    @classmethod
+    def read(
+        cls,
+        path: Location,
+        *,
+        text: Sequence[str] = (),  # factors whose levels are text, though they look like numbers
+        decimal: str | None = None,  # "." or ",", where the figures leave that in doubt
+        encoding: str | None = None,  # of a CSV file that is not UTF-8, UTF-16 or Windows-1252
+        family: str | None = None,  # whose deviance scores the plan
+    ) -> Self:
+        """A plan from a workbook of `to_excel`, edited or not, or from a table in Excel or CSV.
+
+        A typed table has the headings factor, level and relativity, and a row for the base rate.
+        Bands are written as `18-24`, `[25, 40)`, `<18` or `65+`. The first and last are open.
+        """
+        return read_plan(cls, path, text, decimal, encoding, family)

@@ -188,7 +188,7 @@ def _described(table: Table) -> dict[str, Array]:
             ends = [-np.inf, *(as_written(edge)[0] for edge in axis.boundaries), np.inf]
             own["lower_edge"] = np.array([*ends[:-1], np.nan])
             own["upper_edge"] = np.array([*ends[1:], np.nan])
-        elif not axis.ordered and any(len(levels) > 1 for levels in axis.contents):
+        elif any(len(levels) > 1 for levels in axis.contents):
             own["levels"] = np.fromiter(axis.contents, object)
         for name, values in own.items():
             found[side_column(name, at)] = values[np.indices(table.shape)[at].ravel()]

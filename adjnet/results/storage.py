@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['FORMAT', 'VERSION', 'Size', 'Figures', 'SUMS', 'Part', 'SavedFamily', 'SavedPenalty', 'FittedWith', 'CrossValidation',
-           'Saved', 'checksum', 'describe', 'save', 'restore', 'read']
+           'Saved', 'describe_family', 'restore_family', 'checksum', 'listed', 'describe', 'save', 'inside',
+           'checked_numbers', 'restore', 'Format', 'models', 'read']
 
 # %% ../../nbs/source/08_results/08_storage.ipynb #e02abf56
 import json
@@ -14,13 +15,14 @@ from dataclasses import fields
 from hashlib import sha256
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct, ValidationError, convert
 
 from .. import __version__
 from ..base.arrays import Floats
+from ..glm.families import Family
 from ..glm.registry import get_family
 from ..inputs.settings import check_unseen
 from ..passes.sums import effects
@@ -105,6 +107,15 @@ SUMS = {
 }  # in the file: in the record
 SUMS |= {"gradient": "slope", "information": "information"}
 
+
+def describe_family(family: Family) -> dict[str, Any]:
+    link = {} if family.link == family.default_link else {"link": family.link.name}
+    return {"name": family.name, "power": family.power} | link
+
+
+def restore_family(saved: SavedFamily) -> Family:
+    return get_family(saved.name, saved.power, saved.link, saved.power)
+
 # %% ../../nbs/source/08_results/08_storage.ipynb #ec4308fb
 def checksum(document: dict[str, Any]) -> str:
     def double(text: str) -> float:
@@ -114,8 +125,8 @@ def checksum(document: dict[str, Any]) -> str:
     values = json.loads(text, parse_int=double, parse_float=double)
     return sha256(json.dumps(values, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
-# %% ../../nbs/source/08_results/08_storage.ipynb #3d0b6dbc
-def _listed(values: Any) -> list[Any]:
+# %% ../../nbs/source/08_results/08_storage.ipynb #18c5dbfe
+def listed(values: Any) -> list[Any]:
     array = np.asarray(values)
     if array.dtype.kind != "f" or np.isfinite(array).all():
         return list(array.tolist())
@@ -142,12 +153,12 @@ def _parameters(given: Mapping[str, Any]) -> dict[str, Any]:
 def _part(fitted: Fitted, slots: slice, has_steps: bool, paths: Floats | None) -> dict[str, Any]:
     sums = {name: getattr(fitted.sums, held) for name, held in SUMS.items()}
     sums |= {"penalty_scale": fitted.tuning.scale} if fitted.tuning else {}
-    part: dict[str, Any] = {"effects": _listed(fitted.effects[slots])}
+    part: dict[str, Any] = {"effects": listed(fitted.effects[slots])}
     if has_steps:
-        part["steps"] = _listed(fitted.coef[slots])
+        part["steps"] = listed(fitted.coef[slots])
     for key, figures in ("training", sums), ("figures", fitted.figures):
         if figures:
-            part[key] = {name: _listed(values[slots]) for name, values in figures.items()}
+            part[key] = {name: listed(values[slots]) for name, values in figures.items()}
     if paths is not None:
         zeros = np.logical_and.accumulate(paths[slots] == 0, 1).sum(1).tolist()
         part["path"] = [path[first:].tolist() for path, first in zip(paths[slots], zeros)]
@@ -162,8 +173,6 @@ def describe(fitted: Fitted, present: Mapping[str, Any]) -> dict[str, Any]:
         paths = np.zeros((terms.layout.size, len(search.lams)))
         paths[terms.shown] = search.coefs.T
     flags = {"exposure": fitted.has_exposure, "offset": fitted.has_offset}
-    family = fitted.family
-    link = {} if family.link == family.default_link else {"link": family.link.name}
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -171,7 +180,7 @@ def describe(fitted: Fitted, present: Mapping[str, Any]) -> dict[str, Any]:
         "estimator": fitted.estimator,
         "parameters": then,
         "set_since": {name: value for name, value in now.items() if value != then.get(name)},
-        "family": {"name": family.name, "power": family.power} | link,
+        "family": describe_family(fitted.family),
         "penalty": tuning and {k: getattr(tuning, k) for k in SavedPenalty.__struct_fields__},
         "fitted_with": flags | {"column_names": terms.named},
         "columns": [*terms.columns],
@@ -188,9 +197,9 @@ def describe(fitted: Fitted, present: Mapping[str, Any]) -> dict[str, Any]:
             "gamma": tuning.gamma,
             "lam_min": search.lam_min,
             "lam_1se": search.lam_1se,
-            "lams": _listed(search.lams),
-            "intercepts": _listed(search.intercepts),
-            "results": {name: _listed(values) for name, values in search.scores.items()},
+            "lams": listed(search.lams),
+            "intercepts": listed(search.intercepts),
+            "results": {name: listed(values) for name, values in search.scores.items()},
         }
     if fitted.statistics:
         document["statistics"] = encode(vars(fitted.statistics))
@@ -201,14 +210,13 @@ def describe(fitted: Fitted, present: Mapping[str, Any]) -> dict[str, Any]:
     return document
 
 
-def save(fitted: Fitted, present: Mapping[str, Any], path: Location) -> None:
-    document = describe(fitted, present)
+def save(document: dict[str, Any], path: Location) -> None:
     text = laid_out(document | {"sha256": checksum(document)}) + "\n"
     write_whole(path, text.encode(errors="backslashreplace"))
 
-# %% ../../nbs/source/08_results/08_storage.ipynb #51177f2b
+# %% ../../nbs/source/08_results/08_storage.ipynb #1d67a85b
 @contextmanager
-def _inside(place: str) -> Iterator[None]:
+def inside(place: str) -> Iterator[None]:
     "Errors name the part of the file that they are about."
     try:
         yield
@@ -243,7 +251,7 @@ def _check_together(terms: Terms) -> None:
             own_axis.within(side)
 
 
-def _numbers(values: Any, count: int, field: str, finite: bool = True) -> Floats:
+def checked_numbers(values: Any, count: int, field: str, finite: bool = True) -> Floats:
     need(values is not None, field, "there")
     array = np.array(values, float)
     need(len(array) == count, field, f"{count} long")
@@ -254,22 +262,25 @@ def _numbers(values: Any, count: int, field: str, finite: bool = True) -> Floats
 def _by_slot(saved: dict[str, Any], size: int, sums: list[str], lams: int) -> dict[Any, Floats]:
     "One term's numbers."
     part, found = convert(saved, Part), dict[Any, Floats]()
-    found["effects"] = _numbers(part.effects, size, "effects")
-    found["coef"] = _numbers(part.effects if part.steps is None else part.steps, size, "steps")
-    found |= {k: _numbers(part.training.get(k), size, f"training.{k}", False) for k in sums}
+    found["effects"] = checked_numbers(part.effects, size, "effects")
+    found["coef"] = checked_numbers(
+        part.effects if part.steps is None else part.steps, size, "steps"
+    )
+    found |= {k: checked_numbers(part.training.get(k), size, f"training.{k}", False) for k in sums}
     found |= {
-        ("figures", k): _numbers(v, size, f"figures.{k}", False) for k, v in part.figures.items()
+        ("figures", k): checked_numbers(v, size, f"figures.{k}", False)
+        for k, v in part.figures.items()
     }
     if lams:
         lengths, found["path"] = np.array([*map(len, part.path)], int), np.zeros((size, lams))
         need(len(lengths) == size and (lengths <= lams).all(), "path", f"{size} × {lams} at most")
-        values = _numbers([*chain(*part.path)], lengths.sum(), "path")
+        values = checked_numbers([*chain(*part.path)], lengths.sum(), "path")
         found["path"][np.arange(lams) >= lams - lengths[:, None]] = values
     return found
 
 
 def _statistics(saved: dict[str, Any], terms: Terms) -> Statistics:
-    with _inside("statistics"):
+    with inside("statistics"):
         found, every = convert(decode(saved), Statistics), range(terms.layout.size)
         fine = found.slots == sorted({*found.slots}) and {*found.slots, *found.on_bound} <= {*every}
         need(fine, "slots", "the model's, in order")
@@ -280,14 +291,18 @@ def _statistics(saved: dict[str, Any], terms: Terms) -> Statistics:
 
 def _search(saved: CrossValidation, terms: Terms, paths: list[Floats]) -> Search:
     def column(name: str, values: Any) -> Any:
-        return values if name in ("scaling", "nonzero") else _numbers(values, count, name, False)
+        return (
+            values
+            if name in ("scaling", "nonzero")
+            else checked_numbers(values, count, name, False)
+        )
 
-    with _inside("cross_validation"):
+    with inside("cross_validation"):
         count, lams = len(saved.results.get("lam", ())), np.array(saved.lams)
         names = dict.fromkeys([*saved.results, "lam", "deviance", "se"])
         scores = {name: column(name, saved.results.get(name)) for name in names}
         need({*map(len, scores.values())} == {count}, "results", "of one length")
-        intercepts = _numbers(saved.intercepts, len(lams), "intercepts")
+        intercepts = checked_numbers(saved.intercepts, len(lams), "intercepts")
     coefs = np.vstack(paths).T.take(terms.shown - 1, 1)
     return Search(lams, intercepts, coefs, saved.lam_min, saved.lam_1se, scores)
 
@@ -297,10 +312,10 @@ def restore(document: dict[str, Any]) -> tuple[Fitted, dict[str, Any]]:
     saved, members, parts = convert(document, Saved), [], {}
     penalty, found, flags = saved.penalty, saved.cross_validation, saved.fitted_with
     sums, lams = [*SUMS, *["penalty_scale"] * bool(penalty)], len(found.lams) if found else 0
-    with _inside("intercept"):
+    with inside("intercept"):
         first = _by_slot(saved.intercept, 1, sums, 0)
     for at, part in enumerate(saved.terms):
-        with _inside(part.get("place", f"terms[{at}]")):
+        with inside(part.get("place", f"terms[{at}]")):
             members.append(term := _term(part))
             parts[id(term)] = _by_slot(part, term.size, sums, lams)
             need(parts[id(term)].keys() - {"path"} == first.keys(), "figures", "as the intercept's")
@@ -312,9 +327,9 @@ def restore(document: dict[str, Any]) -> tuple[Fitted, dict[str, Any]]:
 
     then = decode(saved.parameters)
     now, gamma = then | decode(saved.set_since), found.gamma if found else 1.0
-    with _inside("parameters"):
+    with inside("parameters"):
         check_unseen(now.get("unseen"))
-    with _inside("uncertainty"):
+    with inside("uncertainty"):
         known = None if saved.uncertainty is None else restore_uncertainty(saved.uncertainty, terms)
     n_jobs = now.get("n_jobs")
     need(n_jobs is None or (type(n_jobs) is int and n_jobs), "parameters.n_jobs", "a count")
@@ -327,9 +342,7 @@ def restore(document: dict[str, Any]) -> tuple[Fitted, dict[str, Any]]:
     return Fitted(
         estimator=saved.estimator,
         terms=terms,
-        family=get_family(
-            saved.family.name, saved.family.power, saved.family.link, saved.family.power
-        ),
+        family=restore_family(saved.family),
         effects=by["effects"],
         has_exposure=flags.exposure,
         has_offset=flags.offset,
@@ -349,36 +362,55 @@ def restore(document: dict[str, Any]) -> tuple[Fitted, dict[str, Any]]:
         classes=tuple(decode(saved.classes)),
     ), now
 
-# %% ../../nbs/source/08_results/08_storage.ipynb #5579bd7a
-def read[T](path: Location, build: Callable[[Fitted, dict[str, Any]], T]) -> T:
-    "What `build` makes of the record in a file of any format, and of its parameters."
-    content, cure = Path(path).expanduser().read_bytes(), "Restore it, or save the model again."
+# %% ../../nbs/source/08_results/08_storage.ipynb #9b0de434
+class Format[T](NamedTuple):
+    "A kind of file."
+
+    version: int  # the newest
+    build: Callable[[dict[str, Any]], T]
+
+
+def models[T](build: Callable[[Fitted, dict[str, Any]], T]) -> dict[str, Format[T]]:
+    "The format of a model. `build` is given its record and its parameters."
+
+    def restored(document: dict[str, Any]) -> T:
+        if document["version"] == VERSION:
+            return build(*restore(document))
+        fitted, present = restore(format1.migrated(document))
+        return build(format1.with_credibility(fitted), present)
+
+    return {FORMAT: Format(VERSION, restored)}
+
+
+def read[T](path: Location, formats: Mapping[str, Format[T]]) -> T:
+    "What a file holds, if it is whole and in one of the `formats`."
+    content, cure = Path(path).expanduser().read_bytes(), "Restore it, or save it again."
     if content.startswith(b"\x80"):
         raise ValueError(f"{path} looks like a pickle. Open it with joblib.load, if you trust it.")
+    if Path(path).suffix.lower() in (".xlsx", ".csv"):
+        raise ValueError(f"{path} is not a saved adjnet model or plan. Use RatingPlan.read(path).")
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
         fault = f"{path} is damaged, or is not a saved adjnet model: it is not JSON ({error})."
         raise ValueError(f"{fault} {cure}") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f"{path} is not a saved adjnet model. Those come from model.save(path).")
-    if type(version := document.get("version")) is int and version > VERSION:
+    if not isinstance(document, dict) or document.get("format") not in [*formats]:
+        raise ValueError(f"{path} is not a saved adjnet model or plan. Those come from save(path).")
+    newest, build = formats[document["format"]]
+    if type(version := document.get("version")) is int and version > newest:
         raise ValueError(
             f"{path} is in format {version}, from the newer adjnet {document.get('written_by')}. "
-            f"This one reads formats up to {VERSION}. Upgrade adjnet."
+            f"This one reads formats up to {newest}. Upgrade adjnet."
         )
     try:
-        need(type(version) is int and version > 0, "version", f"from 1 to {VERSION}")
-        digest = document.get("sha256", "")
+        need(type(version) is int and version > 0, "version", f"from 1 to {newest}")
+        digest, is_first = document.get("sha256", ""), (document["format"], version) == (FORMAT, 1)
         if digest is not None and not (
-            format1.matches(document) if version == 1 else digest == checksum(document)
+            format1.matches(document) if is_first else digest == checksum(document)
         ):
             raise ValueError(
                 "its contents have changed since it was saved, and no longer match its sha256"
             )
-        if version == VERSION:
-            return build(*restore(document))
-        fitted, present = restore(format1.migrated(document))
-        return build(format1.with_credibility(fitted), present)
+        return build(document)
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"{path} is damaged: {str(error).rstrip('.')}. {cure}") from None
