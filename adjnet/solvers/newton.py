@@ -7,6 +7,7 @@ __all__ = ['MOST_PASSES', 'NO_MIXTURE', 'NO_VALUES', 'extrapolation', 'set_diago
            'renew', 'evaluate', 'step', 'anchor_nests', 'begin', 'NewtonFitter']
 
 # %% ../../nbs/source/05_solvers/14_newton.ipynb #eb96028d
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -38,7 +39,7 @@ from adjnet.solvers.model import (
     NewtonState,
     minimizer,
 )
-from .nests import Nests, find_nests
+from .nests import Nests, Tree, anchors
 from .problem import Problem, eta_unit
 from .steps import advance
 from .strategy import suits_full_hessian
@@ -175,7 +176,7 @@ def step(fitter: NewtonFitter, live: Ints, lam: float, done: Bools, *given: Floa
     over_fits(fitter.problem, np.flatnonzero(~done[live]), work, some)
 
 
-def anchor_nests(listed: ListedState, nests: list[Nests], live: Ints) -> None:
+def anchor_nests(listed: ListedState, nests: Sequence[Nests | Tree], live: Ints) -> None:
     "Anchor the next trials' nested levels, and list any level that this moves from 0."
     coef = listed.widen(listed.state.trial)
     for some in nests:
@@ -221,8 +222,8 @@ class NewtonFitter:
         self.age: Age | None = None
 
     @cached_property
-    def nests(self) -> list[Nests]:
-        return [] if self.simple else [*find_nests(self.problem, self.weights)]
+    def nests(self) -> Sequence[Nests | Tree]:
+        return [] if self.simple else anchors(self.problem, self.weights)
 
     def run(self, lams: Floats, held: Bools | None = None) -> Run:
         lam, problem, listed = float(lams[0]), self.problem, self.listed

@@ -70,3 +70,14 @@ def test_anchoring_nests_lowers_the_penalty_and_moves_no_prediction(settings):
     assert len(found) == (1 if "bounds" in settings else 3)
     assert np.abs((after - before) @ x * fits.folds.train[:, rows.group]).max() < 1e-8
     assert (penalty(after) < 0.9 * penalty(before)).all()
+
+
+def test_three_tiers_with_almost_no_penalty(monkeypatch):
+    monkeypatch.setattr(newton, "MOST_PASSES", 400)
+    monkeypatch.setattr(strategy, "HESSIAN_BYTES", 8 * 50**2)
+    rng = np.random.default_rng(2)
+    shares = rng.lognormal(size=1000)
+    code = rng.choice(1000, 3500, p=shares / shares.sum())
+    X = pd.DataFrame({"postcode": code, "district": code // 4, "region": code // 20})
+    y = sum(rng.normal(size=1000)[X[name]] for name in X) + rng.normal(size=3500)
+    assert assert_converges(X.astype("category"), y, "gaussian", 1e-5) > 700
