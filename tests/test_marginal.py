@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from adjnet import AdjNetAuto
+from adjnet import AdjNet, AdjNetAuto
 from adjnet.results.tabling import tabled
 from adjnet.sources.arguments import Data
 from adjnet.sources.coding import prepare_codes
@@ -337,3 +337,32 @@ def test_a_long_column_is_binned_as_a_short_one_is():
     np.testing.assert_allclose(found, [2, 0, 1.1, 1.76, 2], atol=0.05)
     table = model.rating_table()["weight"].to_numpy()
     np.testing.assert_allclose(table[[1, -1]], [weight[x == 0].sum(), weight[:3000].sum()])
+
+
+@pytest.mark.parametrize("count", [5, 100, 3000])
+def test_groups_of_unrelated_rows_do_little_harm(count):
+    y, groups = draw("gaussian", ETA), np.arange(len(X)) % count
+    plain, grouped = (AdjNetAuto().fit(X, y, groups=given) for given in (None, groups))
+    assert rmse(grouped.predict(X), ETA) < 1.15 * rmse(plain.predict(X), ETA)
+
+
+@pytest.mark.parametrize(
+    ("family", "sizes"), [("gamma", (7, 7, 5)), ("gamma", (8, 8)), ("poisson", (40,))]
+)
+def test_a_table_of_totals_with_very_unequal_weights(family, sizes):
+    "With 100,000 claims in a few cells, the ordinary GLM is the mark to meet."
+    errors, cells = [], np.indices(sizes).reshape(len(sizes), -1).T
+    for rng in map(np.random.default_rng, range(8)):
+        share, eta = (
+            sum(rng.normal(0, sd, size)[own] for size, own in zip(sizes, cells.T))
+            for sd in (1.3, 0.25)
+        )
+        weight = np.ceil(np.exp(share) / np.exp(share).sum() * 1e5)
+        mean = weight * np.exp(eta)
+        y = rng.poisson(mean) if family == "poisson" else rng.gamma(weight / 3, 3 * mean / weight)
+        settings = {"family": family, "categorical": [*range(len(sizes))]}
+        models = AdjNetAuto(**settings), AdjNet(1e-9, l1_ratio=0, **settings)
+        fits = (link(model.fit(cells, y, exposure=weight), cells) for model in models)
+        errors.append([weight @ (fit - eta) ** 2 for fit in fits])
+    ours, plain = np.sum(errors, 0)
+    assert ours < 1.15 * plain

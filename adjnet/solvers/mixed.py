@@ -6,6 +6,7 @@
 __all__ = ['Point', 'Baseline', 'Mixed']
 
 # %% ../../nbs/source/05_solvers/20_mixed.ipynb #bcd9f389
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -29,6 +30,7 @@ class Point(NamedTuple):
     gradient: Floats
     squares: float  # Σg²
     information: float  # Σh
+    tempered: Sequence[float]  # the rest of the `noise_sums`
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,7 @@ class Baseline:
     family: Family
     origin: float  # the intercept of the null model
     known: tuple[tuple[Side, Floats], ...] = ()  # tables that are given
+    typical: float = 1.0  # the information of an average row, or group
 
 # %% ../../nbs/source/05_solvers/20_mixed.ipynb #f456359a
 @dataclass(frozen=True, eq=False)
@@ -85,9 +88,10 @@ class Mixed:
 
     def survey(self, coef: Floats, informed: bool = True) -> tuple[Point, Floats]:
         "The point `coef` and, if `informed`, the information by cell."
-        [(totals, sums)] = self.baseline.rows.total(slope_sums, [(self.tables(coef), informed)])
-        loss, squares, information = totals.tolist()
-        return Point(coef, loss, self.project(sums[0]), squares, information), sums[-1]
+        job = self.tables(coef), informed, self.baseline.typical
+        [(totals, sums)] = self.baseline.rows.total(slope_sums, [job])
+        loss, squares, information, *tempered = totals.tolist()
+        return Point(coef, loss, self.project(sums[0]), squares, information, tempered), sums[-1]
 
     def at(self, coef: Floats) -> Point:
         return self.survey(coef, informed=False)[0]

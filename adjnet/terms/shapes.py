@@ -106,10 +106,10 @@ def curve(margin: Margin, place: Floats | None = None) -> Effect:
 WARP = 0.6  # the share of the distance that follows a fitted curve; 0.3 to 0.8 validate alike
 
 
-def sharpened(margin: Margin, effect: Effect, coef: Floats) -> tuple[Effect, Floats]:
+def sharpened(margin: Margin, effect: Effect, coef: Floats, trust: float) -> tuple[Effect, Floats]:
     "A curve whose waves suit the one that was fitted, and the same table in its directions."
     bins, own = margin.bins, slice(2, margin.bins + 1)
-    sharp = curve(margin, margin.warped(np.diff(effect.table(coef)[:bins]) ** 2, WARP))
+    sharp = curve(margin, margin.warped(np.diff(effect.table(coef)[:bins]) ** 2, WARP * trust))
     wavy, moved = np.zeros(len(coef)), coef.copy()
     wavy[own] = coef[own]
     table = effect.table(wavy)
