@@ -341,9 +341,12 @@ def test_a_long_column_is_binned_as_a_short_one_is():
 
 @pytest.mark.parametrize("count", [5, 100, 3000])
 def test_groups_of_unrelated_rows_do_little_harm(count):
-    y, groups = draw("gaussian", ETA), np.arange(len(X)) % count
-    plain, grouped = (AdjNetAuto().fit(X, y, groups=given) for given in (None, groups))
-    assert rmse(grouped.predict(X), ETA) < 1.15 * rmse(plain.predict(X), ETA)
+    errors, groups = [], np.arange(len(X)) % count
+    for y in (draw("gaussian", ETA, seed) for seed in range(8)):
+        models = (AdjNetAuto().fit(X, y, groups=given) for given in (None, groups))
+        errors.append([rmse(model.predict(X), ETA) for model in models])
+    plain, grouped = np.mean(errors, 0)
+    assert grouped < 1.15 * plain
 
 
 @pytest.mark.parametrize(
