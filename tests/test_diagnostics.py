@@ -54,7 +54,11 @@ def test_gini_is_its_sum_over_pairs():
 def test_a_weight_is_a_repeated_row(model):
     times = np.arange(len(X)) % 3
     repeated = ROWS | {"X": POLICIES.loc[POLICIES.index.repeat(times)]}
-    for function in dg.deviance, dg.gini, dg.lorenz, dg.lift:
+
+    def means(*given, **named):  # to an error band, a weight is a precision
+        return dg.lift(*given, **named).drop(columns=["lower", "upper"])
+
+    for function in dg.deviance, dg.gini, dg.lorenz, means:
         assert np.allclose(
             function(model, sample_weight=times, **ROWS), function(model, **repeated)
         )
@@ -111,7 +115,9 @@ def test_double_lift_gives_the_offset_to_the_model_that_has_one(model):
     )
     found = dg.double_lift(update, model, offset=offset, **ROWS)
     same = dg.double_lift(update.predict(POLICIES, offset=offset), model.predict(X), **ROWS)
-    assert np.allclose(found, same) and (found["model"] / found["other"]).is_monotonic_increasing
+    means = ["weight", "actual", "model", "other"]
+    assert np.allclose(found[means], same[means])
+    assert (found["model"] / found["other"]).is_monotonic_increasing
 
 
 @pytest.mark.parametrize(
