@@ -138,7 +138,7 @@ def test_a_skewed_column_has_a_log_axis_and_a_wild_value_no_room(model):
 def test_longitude_runs_across_and_north_is_up(pair):
     places = pd.DataFrame({"lat": 49 + CODES / 30, "long": 4 + X["value"].clip(-2, 2)})
     model = AdjNet(1e-3, ordinal={"lat": 12, "long": 6}, interactions=[pair])
-    ax = plots.relativities(model.fit(places, places["lat"]), pair)
+    ax = plots.relativities(model.fit(places, CODES + Y), pair)
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("long", "lat") and not ax.yaxis_inverted()
     red, _, blue, _ = ax.collections[0].get_array()[[0, -1], 3].T
     assert red[0] < blue[0] and red[1] > blue[1]

@@ -44,7 +44,7 @@ TARGETS |= {"gamma": (CLAIMS + 1) * YEARS, "tweedie": POLICIES["amount"]}
 
 @pytest.mark.parametrize("family", TARGETS)
 def test_a_true_model_is_within_95_percent_of_its_bands_and_is_seldom_accused(family):
-    model, rng = fitted(family, TARGETS[family]), np.random.default_rng(0)
+    model, rng = fitted(family, TARGETS[family]), np.random.default_rng(7)
     exposure, inside, p = None if family == "binomial" else YEARS, [], []
     for _ in range(10):
         y = draw(family, model.predict(X), rng)

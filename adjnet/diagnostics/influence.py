@@ -92,7 +92,7 @@ def importance_table(found: Rated) -> pd.DataFrame:
     rates = found.rates[0][used]
     eta, least = family.link(rates), weight @ family.loss(y, y)
 
-    def measures(part: Floats) -> tuple[float, float]:
+    def measures(part: Floats) -> tuple[Any, Any]:
         if not part.any():
             return 0.0, 0.0
         part = part[used] - weight @ part[used] / weight.sum()

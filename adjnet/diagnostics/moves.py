@@ -40,7 +40,7 @@ def at_one_total(found: Rated) -> Rated:
 
 def _summed(found: Rated, codes: Ints, size: int) -> pd.DataFrame:
     table = found.by_group(codes, ["model", "other"]).reindex(range(size))
-    policies = weight_by(codes, found.target.weight > 0, size).astype(int)
+    policies = weight_by(codes, np.sign(found.target.weight), size).astype(int)
     table.insert(0, "policies", policies)
     table.insert(1, "share", policies / policies.sum())
     return table.fillna({"weight": 0.0}).assign(change=table["model"] / table["other"] - 1)

@@ -45,7 +45,7 @@ def axes(ax: Axes | None, levels: int = 0, height: float = 3.8) -> Axes:
 
 def legend_above(ax: Axes, *entries: list[Any], columns: int = 4) -> None:
     "A legend that covers no data."
-    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0.1}
+    place: Any = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0.1}
     ax.legend(*entries, ncols=columns, frameon=False, columnspacing=1, handlelength=1.4, **place)
 
 

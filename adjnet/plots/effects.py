@@ -88,7 +88,8 @@ def draw_column(
 ) -> Axes:
     "A table of one column. `what` is the word for its weight."
     [axis], y, weight = table.axes, link.shown(table.effects), weights(table)
-    ax = axes(ax, 0 if axis.spans is not None or axis.size > MOST_LEVELS else axis.size)
+    named = axis.spans is None and (axis.size <= MOST_LEVELS or order == "natural")
+    ax = axes(ax, axis.size * named)
     band = (
         link.shown(np.array([table.cells[end] for end in ENDS])) if "lower" in table.cells else None
     )

@@ -22,7 +22,7 @@ from ..terms.tables import MISSING, Axis
 
 # %% ../../nbs/source/11_plots/02_scales.ipynb #f8ffec1f
 def _is_skewed(inner: Floats, weight: Floats) -> bool:
-    median = inner[min(np.searchsorted(np.cumsum(weight), weight.sum() / 2), len(inner) - 1)]
+    median = inner.take(np.cumsum(weight).searchsorted(weight.sum() / 2), mode="clip")
     return bool(0 < 30 * inner[0] < inner[-1] and median - inner[0] < np.ptp(inner) / 10)
 
 
@@ -38,12 +38,12 @@ def boundaries(spans: Floats, log: bool = False) -> Floats:
     widths = np.diff(inner)[[0, -1]]
     outer = np.where(unknown, widths, np.abs(ends - inner[[0, -1]]))
     outer = outer.clip(np.ptp(inner) / 200, np.maximum(np.ptp(inner) / 3, widths * ~unknown))
-    found = np.r_[inner[0] - outer[0], inner, inner[-1] + outer[1]]
+    found: Floats = np.r_[inner[0] - outer[0], inner, inner[-1] + outer[1]]
     return np.exp(found) if log else found
 
 # %% ../../nbs/source/11_plots/02_scales.ipynb #b92e9ef3
 def _ticks(ends: Floats, lows: Floats, log: bool, count: int) -> Floats:
-    lows = lows[np.isfinite(lows) & (lows >= ends[0])]
+    lows = np.compress(np.isfinite(lows) & (lows >= ends[0]), lows)
     where, whole = (np.log(lows), np.log(ends)) if log else (lows, ends)
     apart = np.diff(where).min(initial=np.inf) > np.ptp(whole) / (1.6 * count)
     if apart and all(float(f"{low:.5g}") == low for low in lows):
@@ -80,7 +80,7 @@ class Scale:
     @property
     def joined(self) -> int:
         "How many of the rows are neighbours: all but that of the missing values."
-        return len(self.rows) - (self.labels[-1] == MISSING)
+        return len(self.rows) - bool(self.labels[-1] == MISSING)
 
     def label(self, ax: Axes, side: str = "x") -> None:
         "Set the limits and the ticks of one side of `ax`."
@@ -102,7 +102,7 @@ def level_scale(name: Any, labels: Sequence[Any], rows: Ints, weight: Floats, mo
     if len(rows) > most:
         name = f"{literal(name, 36)} (the {most} heaviest of {len(rows):,})".replace(r"\$", "$")
         rows = rows[np.sort(np.argsort(-weight[rows], kind="stable")[:most])]
-    at = np.arange(len(rows))
+    at = np.arange(len(rows), dtype=np.float64)
     return Scale(str(name), rows, [labels[row] for row in rows], at - 0.5, at + 0.5)
 
 
