@@ -9,6 +9,7 @@ lazy from adjnet.estimators.classifier import AdjNetClassifier
 lazy from adjnet.estimators.loading import load
 lazy from adjnet.estimators.marginal import AdjNetAuto
 lazy from adjnet.estimators.models import AdjNet, AdjNetCV
+lazy from adjnet.reports.page import report
 lazy from adjnet.results.plan import RatingPlan
 lazy from adjnet.scaler import SEScaler
 
@@ -26,4 +27,5 @@ __all__ = [
     "load",
     "paper",
     "plots",
+    "report",
 ]

@@ -1,4 +1,4 @@
-"""Error bands, importance, dislocation and stability, against their definitions and by simulation."""
+"""Error bands, importance, dislocation and stability, by their definitions and by simulation."""
 
 import numpy as np
 import pandas as pd
@@ -175,3 +175,41 @@ def test_misfit_finds_a_missing_column_but_not_a_wrong_level_or_one_huge_claim(m
 def test_bad_input_is_named(model, call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(model)
+
+
+def test_a_plan_is_reviewed_as_its_model_is():
+    model = fitted(interactions=[("driver_age", "fuel")], unseen="average")
+    plan = model.plan()
+    for function, options in [
+        (dg.deviance, {}),
+        (dg.deviance_explained, {}),
+        (dg.gini, {}),
+        (dg.lorenz, {}),
+        (dg.lift, {}),
+        (dg.actual_vs_expected, {"by": ("driver_age", "body")}),
+        (dg.double_lift, {"other": 0.1}),
+        (dg.dislocation, {"other": 0.1}),
+        (dg.movers, {"other": 0.1}),
+        (dg.stability, {"over": "color", "by": "body"}),
+        (dg.misfit, {}),
+        (dg.importance, {}),
+        (dg.suggest_interactions, {}),
+    ]:
+        ours, theirs = (function(rater, **ROWS, **options) for rater in (plan, model))
+        if isinstance(ours, pd.DataFrame):
+            ours, theirs = (table.select_dtypes("number") for table in (ours, theirs))
+        if function is dg.suggest_interactions:  # a plan's bands are the merged ones
+            assert len(ours) == len(theirs) == 5
+        else:
+            assert np.allclose(ours, theirs, equal_nan=True), function
+
+
+def test_copies_of_a_row_are_no_more_evidence_if_they_are_one_group(model):
+    copies = POLICIES.loc[POLICIES.index.repeat(4)].reset_index()
+    once = dg.actual_vs_expected(0.1, by="body", **ROWS)
+    grouped, apart = (
+        dg.actual_vs_expected(0.1, by="body", groups=groups, **ROWS | {"X": copies})
+        for groups in ("index", None)
+    )
+    assert np.allclose(grouped[["lower", "upper"]], once[["lower", "upper"]])
+    assert (apart["upper"] - apart["lower"] < 0.55 * (once["upper"] - once["lower"])).all()

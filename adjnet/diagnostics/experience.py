@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.arrays import Floats
-from .chance import Chance, levelled
+from .chance import Chance, levelled, levelled_in
 from .groups import Groups, by_column, crossed, pools
 from .outcomes import Rated, equal_bins
 from ..inputs.columns import weight_by
@@ -28,11 +28,11 @@ def one_way(chance: Chance, groups: Groups) -> pd.DataFrame:
 
 
 def two_way(chance: Chance, first: Groups, second: Groups, level: bool = False) -> pd.DataFrame:
-    "With `level`, the expected total in each group of `second` is moved to the actual one."
+    "With `level`, what is off in a whole group of either column is set aside."
     codes, cells = crossed(first, second)
     sums = chance.sums(codes)
     sums = sums.set_axis(cells[sums.index])
-    return chance.means(levelled(chance.family, sums, sums.index.codes[1]) if level else sums)
+    return chance.means(levelled_in(chance.family, sums, sums.index.codes) if level else sums)
 
 
 def _is_pair(found: Rated, by: Any) -> bool:
@@ -53,6 +53,7 @@ def actual_vs_expected(
     by: Any,  # a column's name, or one value for each row; a pair of those gives a two-way table
     exposure: Any = None,
     offset: Any = None,
+    groups: Any = None,  # labels or a column's name, if a policyholder has several rows
     bins: Any = 20,  # the most bands for numbers or dates, or the edges; for a pair, one or two
     claims: Any = None,  # each row's count of claims, if `y` is not that
 ) -> pd.DataFrame:
@@ -63,7 +64,7 @@ def actual_vs_expected(
     Numbers have their `low` and `high` ends. A two-way table has a row for each pair of levels
     that occurs, so `table["ratio"].unstack()` is the grid.
     """
-    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset), claims=claims)
+    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset, groups), claims=claims)
     if not _is_pair(found, by):
         return one_way(Chance.of(found), by_column(found, by, bins))
     both = bins if isinstance(bins, tuple) and len(bins) == 2 else (bins, bins)
@@ -101,10 +102,11 @@ def lift(
     *,
     exposure: Any = None,
     offset: Any = None,
+    groups: Any = None,
     bins: int = 10,  # there are fewer if many rows share a prediction
 ) -> pd.DataFrame:
     "The table of `actual_vs_expected` for bins of rising prediction."
-    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset))
+    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset, groups))
     return lift_table(Chance.of(found), bins)
 
 
@@ -117,13 +119,14 @@ def double_lift(
     *,
     exposure: Any = None,
     offset: Any = None,  # if only one of the models was fitted with an offset, it is for that one
+    groups: Any = None,
     bins: int = 10,
 ) -> pd.DataFrame:
     """The `actual` mean, with its band, and those of `model` and `other`, by rising model ÷ other.
 
     If any prediction is 0 or less, the bins are of model − other.
     """
-    found = Rated.of([model, other], Data(X, y, sample_weight, exposure, offset))
+    found = Rated.of([model, other], Data(X, y, sample_weight, exposure, offset, groups))
     return double_lift_table(Chance.of(found), bins)
 
 # %% ../../nbs/source/10_diagnostics/07_experience.ipynb #16e5bdd1
@@ -132,7 +135,7 @@ def indicated(chance: Chance, table: Table) -> Table:
     [axis], link = table.axes, chance.family.link
     sums = levelled(chance.family, chance.sums(chance.found.positions(axis)))
     own = sums.reindex(range(axis.size), fill_value=0.0)
-    pool = pools(table, own["weight"].to_numpy())
+    pool, _ = pools(table, own["weight"].to_numpy())
     pooled = pd.DataFrame({name: weight_by(pool, values) for name, values in own.items()})
     means = chance.means(pooled[pooled["weight"] > 0]).reindex(pool)
     cells = {name: own[name].to_numpy() for name in own.filter(["weight", "claims"])}
@@ -152,6 +155,7 @@ def indications(
     *,
     exposure: Any = None,
     offset: Any = None,
+    groups: Any = None,
     claims: Any = None,
 ) -> pd.DataFrame:
     """For each level and band of the rating table: the relativity that these rows indicate.
@@ -160,9 +164,10 @@ def indications(
     that would make it 1. `lower` and `upper` are its 95% band, on the scale of `coefficient`; the
     `relativity` has its own. `plots.relativities` takes the result as `intervals`.
     """
-    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset), claims=claims)
-    tables = [t for t in found.rating("indications") if len(t.axes) == 1 and not t.per_unit]
+    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset, groups), claims=claims)
+    tables = found.rating("indications")
+    tables = {name: t for name, t in tables.items() if len(t.axes) == 1 and not t.per_unit}
     if not tables:
         raise ValueError("indications needs levels or bands, and this model has only slopes.")
     chance = Chance.of(found)
-    return as_frame(found.family.link, [indicated(chance, table) for table in tables])
+    return as_frame(found.family.link, [indicated(chance, t) for t in tables.values()], [*tables])

@@ -21,6 +21,7 @@ from ..inputs.columns import Coded, Column, as_numbers, coded, weight_by
 from ..inputs.levels import Level, as_levels
 from ..inputs.settings import check, is_count, is_list, is_number, read_settings
 from ..inputs.tables import Frame
+from ..results.axes import OTHER
 from ..terms.bands import cuts, learn_bands
 from ..terms.factors import learn_factor
 from ..terms.summaries import Counts
@@ -34,7 +35,7 @@ def natural_order(levels: Sequence[Level]) -> Ints:
         parts = re.split(r"(\d{1,30})", levels[at].casefold())
         return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
-    named = levels[: len(levels) - (levels[-1] in (None, MISSING))]
+    named = levels[: len(levels) - sum(level in (None, MISSING, OTHER) for level in levels[-2:])]
     if not all(isinstance(level, str) for level in named) or [*named] != sorted(named):
         return np.arange(len(levels))
     return np.array([*sorted(range(len(named)), key=key), *range(len(named), len(levels))])
@@ -63,8 +64,14 @@ def crossed(first: Groups, second: Groups) -> tuple[Ints, pd.MultiIndex]:
     "Each row's cell among the pairs of groups that occur, and the cells' labels."
     codes, cells = pd.factorize(first.codes * len(second) + second.codes, sort=True)
     sides = zip((first, second), np.divmod(cells, len(second)))
-    found = [pd.Categorical(np.take(s.labels, at), [*dict.fromkeys(s.labels)]) for s, at in sides]
+    found = [pd.Categorical.from_codes(at, _distinct(side.labels)) for side, at in sides]
     return codes, pd.MultiIndex.from_arrays(found, names=[first.name, second.name])
+
+
+def _distinct(labels: list[str]) -> list[str]:
+    "The number 1 and the text 1 are two levels with one label."
+    repeats = pd.Series(labels).groupby(pd.Index(labels)).cumcount()
+    return [label + "′" * count for label, count in zip(labels, repeats)]
 
 # %% ../../nbs/source/10_diagnostics/05_groups.ipynb #70e452db
 def _in_order(column: Coded, order: Sequence[Level]) -> Coded:
@@ -88,7 +95,8 @@ def _by_values(name: str, given: Column, axis: Any, weight: Floats, bins: Any) -
     fine = edges and all(is_number(edge, -np.inf, np.inf) for edge in edges)
     fine = fine and edges == sorted(set(edges)) and column.kind == "numbers"
     check(fine or is_count(bins, 2), "bins", bins, "a count above 1 or, for numbers, rising edges")
-    is_factor, order = axis and not (axis.ordered or axis.per_unit), getattr(axis, "order", ())
+    is_factor = axis and not (axis.ordered or axis.per_unit)
+    order = [level for band in axis.contents for level in band] if axis and axis.ordered else []
     is_dates = column.kind == "dates" and not is_factor
     column = _in_order(column, order) if is_dates or order else column
     is_numeric = bool(edges) or (column.kind == "numbers" and not is_factor)
@@ -121,49 +129,45 @@ def by_column(found: Rated, by: Any, bins: Any = 20, what: str = "by") -> Groups
 MOST_ROWS, POOLS = 40, 20
 
 
-def pools(table: Table, weight: Floats, most: int = MOST_ROWS) -> Ints:
-    "For each row of a one-column table, its pool. A table of up to `most` rows is not pooled."
-    [axis] = table.axes
+def pools(table: Table, weight: Floats, most: int = MOST_ROWS) -> tuple[Ints, list[str]]:
+    "For each row of a one-column table its pool, and their labels. Up to `most` rows stay apart."
+    [axis], count = table.axes, min(most, POOLS)
+    if axis.ordered:
+        wider = axis if axis.size <= most else axis.coarsened(weight, count)
+        return axis.within(wider), [*map(as_text, wider.rows)]
     if axis.size <= most:
-        return np.arange(axis.size) if axis.ordered else np.argsort(natural_order(axis.rows))
+        shown = natural_order(axis.rows)
+        return np.argsort(shown), [as_text(axis.rows[at]) for at in shown]
     _, rank = np.unique(table.effects.round(12), return_inverse=True)
-    rank = np.arange(axis.size) if axis.ordered else rank
-    pool = cuts(weight_by(rank, weight), min(most, POOLS)).searchsorted(rank, "right")
-    pool[-1] += axis.ordered and axis.rows[-1] == MISSING and pool[-1] == pool[-2]
-    return pool
+    pool = cuts(weight_by(rank, weight), count).searchsorted(rank, "right")
+    return pool, [f"pool {at} ({size:,})" for at, size in enumerate(np.bincount(pool), 1)]
 
 
 def by_table(found: Rated, table: Table, most: int = MOST_ROWS) -> Groups:
     "The rows grouped by the pools of a one-column table. Unseen levels form the last group."
     [axis], at = table.axes, found.positions(table.axes[0])
-    pool = pools(table, weight_by(at, found.target.weight, axis.size + 1)[:-1], most)
-    shown = found.family.link.shown(table.effects)
-
-    def label(members: Ints) -> str:
-        first, last = (as_text(axis.rows[end]) for end in members[[0, -1]])
-        if len(members) == 1 or axis.ordered:
-            return first if len(members) == 1 else f"{first} to {last}"
-        ends = dict.fromkeys(f"{end:.3g}" for end in (shown[members].min(), shown[members].max()))
-        return f"{len(members):,} at {' to '.join(ends)}"
-
-    labels = [label(np.flatnonzero(pool == one)) for one in range(pool.max() + 1)]
+    weight = weight_by(at, found.target.weight, axis.size + 1)[:-1]
+    if most < axis.size <= MOST_ROWS and not axis.ordered:  # a few heavy levels say more than pools
+        return heaviest_groups(by_table(found, table), found.target.weight, most)
+    pool, labels = pools(table, weight, most)
     return Groups(axis.name, np.append(pool, len(labels))[at], [*labels, "(unseen)"])
 
 
 def by_factor(found: Rated, by: Any, most: int = MOST_ROWS) -> Groups:
-    "At most `most` groups for any column: its table's pools, its bands or its heaviest levels."
+    "About `most` groups at most: a column's levels or pools, its bands, or its heaviest values."
     table = found.tables.get(by) if isinstance(by, str) else None
-    if table and len(table.axes) == 1 and not table.per_unit and table.axes[0].spans is None:
+    if table and len(table.axes) == 1 and not table.per_unit and table.axes[0].boundaries is None:
         return by_table(found, table, most)
     return heaviest_groups(by_column(found, by, min(most, POOLS)), found.target.weight, most)
 
 
 def heaviest_groups(groups: Groups, weight: Floats, most: int) -> Groups:
     "The `most` groups of greatest weight, in their order, and one more for all the others."
-    if len(groups) <= most + 1:
+    sums = weight_by(groups.codes, weight)
+    if (count := np.count_nonzero(sums)) <= most + 1:
         return groups
-    kept = np.sort(np.argsort(-weight_by(groups.codes, weight), kind="stable")[:most])
+    kept = np.sort(np.argsort(-sums, kind="stable")[:most])
     place = np.full(len(groups), len(kept))
     place[kept] = np.arange(len(kept))
-    labels = [*(groups.labels[at] for at in kept), f"({len(groups) - len(kept):,} others)"]
+    labels = [*(groups.labels[at] for at in kept), f"({count - most:,} others)"]
     return replace(groups, codes=place[groups.codes], labels=labels, spans=None)

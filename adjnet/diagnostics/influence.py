@@ -63,26 +63,26 @@ def own_part(grid: Floats, sides: list[Side], own: tuple[int, ...]) -> Any:
     return look_up(grid, [at for at in own if sides[at].units is not None])
 
 # %% ../../nbs/source/10_diagnostics/08_importance.ipynb #6c4a1ac7
-def _parts(found: Rated, tables: list[Table]) -> Iterator[tuple[Table, Floats]]:
-    "Each table with its part of each row's linear predictor."
-    owners = {frozenset(table.columns): table for table in tables}
+def _parts(found: Rated, tables: list[Table]) -> Iterator[Floats]:
+    "Each table's part of each row's linear predictor."
+    owners = {frozenset(axis.key for axis in table.axes): table for table in tables}
     pieces: dict[Table, list[tuple[Table, tuple[int, ...]]]] = {table: [] for table in tables}
     for table in (table for table in tables if table.effects.any()):
         for count in range(1, len(table.axes) + 1):
             for own in combinations(range(len(table.axes)), count):
-                owner = owners.setdefault(frozenset(table.columns[at] for at in own), table)
+                owner = owners.setdefault(frozenset(table.axes[at].key for at in own), table)
                 pieces[owner].append((table, own))
     kept: Callable[[Axis], Side] = cache(lambda axis: Side.of(found, axis))
 
     def side(axis: Axis) -> Side:
         return Side.of(found, axis) if axis.per_unit else kept(axis)
 
-    for owner, held in pieces.items():
+    for held in pieces.values():
         part = np.zeros(len(found.frame) if held else 0)
         for table, own in held:
             grid = np.pad(table.effects.reshape(table.shape), (0, 1))
             part += own_part(grid, [*map(side, table.axes)], own)
-        yield owner, part
+        yield part
 
 # %% ../../nbs/source/10_diagnostics/08_importance.ipynb #0c478f22
 def importance_table(found: Rated) -> pd.DataFrame:
@@ -102,7 +102,9 @@ def importance_table(found: Rated) -> pd.DataFrame:
         back = 2 * (weight @ family.loss(y, without) - least) - left
         return np.sqrt(weight @ part**2 / weight.sum()), back / null if null > 0 else 0.0
 
-    rows = [(table.name, *measures(part)) for table, part in _parts(found, tables)]
+    rows = [
+        (name, *measures(part)) for name, part in zip(tables, _parts(found, [*tables.values()]))
+    ]
     table = pd.DataFrame(rows, columns=["term", "importance", "deviance"])
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 

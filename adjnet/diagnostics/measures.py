@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..base.arrays import Floats
 from .outcomes import Rated, ranks
-from ..estimators.base import is_model, record
+from ..estimators.base import is_model, rater
 from ..glm.families import Family
 from ..glm.registry import get_family
 from ..inputs import targets
@@ -34,7 +34,7 @@ def _family(model: Any, family: str | Family | None, power: float) -> Family:
         )
     if not is_model(model):
         raise ValueError("Only an adjnet model knows its family. Pass one, as in family='poisson'.")
-    return record(model, "A deviance").family
+    return rater(model, "A deviance").family
 
 
 def _rated(model: Any, data: Data, family: Family) -> tuple[Family, Target, Floats]:
@@ -42,14 +42,14 @@ def _rated(model: Any, data: Data, family: Family) -> tuple[Family, Target, Floa
     [rates], used = found.rates, found.target.weight > 0
     with np.errstate(all="ignore"):
         outside = used & ~np.isfinite(family.link(rates))
-    if not is_model(model) or record(model, "A deviance").family != family:
+    if not is_model(model) or rater(model, "A deviance").family != family:
         cure = "Pass means per unit of exposure, above 0 and, for probabilities, below 1."
         found.beside.frame.refuse(outside, f"The prediction is not a {family.name} mean", cure)
     return family, found.target, rates
 
 # %% ../../nbs/source/10_diagnostics/02_measures.ipynb #02bef057
 def deviance(
-    model: Any,  # a fitted model, or predictions per unit of exposure
+    model: Any,  # a fitted model, a plan, or predictions per unit of exposure
     X: Any,
     y: Any,
     sample_weight: Any = None,

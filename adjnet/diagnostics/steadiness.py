@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from .chance import Chance, levelled, surprise
+from .chance import Chance, levelled, levelled_in, surprise
 from .experience import one_way, two_way
 from .groups import Groups, by_column, by_factor, crossed
 from .measures import area_gini, lorenz_curve
@@ -50,15 +50,16 @@ def stability(
     by: Any = None,  # a factor, to follow its levels through the periods
     exposure: Any = None,
     offset: Any = None,
+    groups: Any = None,  # labels or a column's name, if a policyholder has several rows
     bins: Any = 20,  # for `over`, as in `actual_vs_expected`
     claims: Any = None,
 ) -> pd.DataFrame:
     """The table of `actual_vs_expected` for each period, with the `gini` within it.
 
-    With `by`, the two-way table of that factor, in about eight groups, and the periods. Each
-    period's expected total is first moved to its actual one, so a trend in the level does not show.
+    With `by`, the two-way table of that factor, in about eight groups, and the periods. So that
+    only drift shows, each period's and each group's expected total is moved to its actual one.
     """
-    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset), claims=claims)
+    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset, groups), claims=claims)
     chance, periods = Chance.of(found), by_column(found, over, bins, "over")
     if by is None:
         return stability_table(chance, periods)
@@ -82,8 +83,7 @@ def _tested(chance: Chance, groups: Groups, periods: Groups | None) -> dict[str,
     freedom = len(sums) - sum(len(np.unique(margin)) for margin in margins) + len(margins) - 1
     if not len(sums) or freedom < 1:
         return {"chi_square": 0.0, "freedom": 0, "p": 1.0, "worst": None, "ratio": np.nan}
-    for margin in margins * (10 if periods else 1):
-        sums = levelled(family, sums, margin)
+    sums = levelled_in(family, sums, margins)
     each = surprise(family, sums)
     worst = sums.iloc[[each.argmax()]]
     return {
@@ -115,13 +115,14 @@ def misfit(
     over: Any = None,  # the year or the like, to test for drift in place of misfit
     exposure: Any = None,
     offset: Any = None,
+    groups: Any = None,  # labels or a column's name, if a policyholder has several rows
 ) -> pd.DataFrame:
     """For each column, whether actual and expected differ by more than chance, worst first.
 
     `chi_square` has `freedom` degrees of freedom and the p-value `p`. `worst` is the group that
     adds most to it, and `ratio` its actual ÷ expected.
     """
-    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset))
+    found = Rated.of([model], Data(X, y, sample_weight, exposure, offset, groups))
     chance, names = Chance.of(found), found.columns(by)
     if over is None:
         return misfit_table(chance, (by_factor(found, name) for name in names))

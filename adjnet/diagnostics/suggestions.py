@@ -17,13 +17,12 @@ import pandas as pd
 from ..base.arrays import Floats, Ints
 from ..base.threads import in_threads, thread_count
 from .outcomes import Rated
-from ..estimators.base import record
+from ..estimators.base import rater
 from ..inputs.columns import weight_by
 from ..inputs.messages import some, suggestion
 from ..inputs.settings import check, is_list, read_settings
 from ..inputs.tables import Frame
 from ..inputs.targets import null_mean, outcomes
-from ..results.fitted import Fitted
 from ..sources.arguments import Data
 from ..terms.bands import INTERACTION_BANDS
 from ..terms.interactions import objection
@@ -109,18 +108,14 @@ def pair_promise(a: Candidate, b: Candidate, rows: Floats) -> tuple[float, float
         for other in b.mergers
     )
 
-# %% ../../nbs/source/10_diagnostics/04_suggestions.ipynb #3fe402cd
-def _used(model: Fitted) -> set[str]:
-    "The columns that have an effect."
-    tables = model.terms.tables({"coefficient": model.coef})
-    return {name for table in tables if table.effects.any() for name in table.columns}
-
-
+# %% ../../nbs/source/10_diagnostics/04_suggestions.ipynb #c5dfc2f4
 MOST_COLUMNS = 100
 
 
-def _chosen(model: Fitted, columns: Any) -> list[str]:
-    known, used = model.terms.needed, _used(model)
+def _chosen(found: Rated, columns: Any) -> list[str]:
+    model, tables = found.model, found.tables.values()
+    known = [name for name in model.terms.needed if name in found.axes]
+    used = {name for table in tables if table.effects.any() for name in table.columns} & {*known}
     check(columns is None or is_list(columns), "columns", columns, "a list of predictors")
     if columns is not None:
         used = {*map(model.terms.name_of, columns)}
@@ -149,13 +144,13 @@ def _candidate(axis: Axis, frame: Frame, weight: Floats, unseen: Unseen) -> Cand
     return Candidate(side, codes, [side.within(bands) for bands in wider])
 
 
-def _pairs(model: Fitted, found: Rated, names: list[str]) -> list[tuple[Candidate, Candidate]]:
+def _pairs(model: Any, found: Rated, names: list[str]) -> list[tuple[Candidate, Candidate]]:
     "The pairs that the model lacks, and could fit."
     terms, weight = model.terms, found.target.weight
     frame, unseen = terms.read(found.beside.frame), Unseen.of("base", weight)
     sides = [_candidate(terms.axes[name], frame, weight, unseen) for name in names]
     header = Frame(np.empty((0, len(terms.columns))), terms.columns, terms.named)
-    settings = read_settings(model.parameters, header, [])
+    settings = read_settings(getattr(model, "parameters", {}), header, [])
     present = [{axis.name for axis in term.axes} for term in terms.members]
     return [
         (a, b)
@@ -179,12 +174,12 @@ def suggest_interactions(
     `gain` estimates how far `score` on new rows would rise if that `pair` alone were added, and
     `df` is how many parameters it would in effect take. Gains of related pairs overlap.
     """
-    if (model := record(model, "suggest_interactions")).uncertainty:
+    if getattr(model := rater(model, "suggest_interactions"), "uncertainty", None):
         raise TypeError("AdjNetAuto finds its own interactions. Fit it with interactions='auto'.")
-    names, family = _chosen(model, columns), model.family
     found = Rated.of([model], Data(X, y, sample_weight, exposure, offset))
+    names, family = _chosen(found, columns), model.family
     weight, [mu] = found.target.weight, found.rates
-    own = family.around(model.sums.observed[0] / model.sums.weight[0]).on(found.target)
+    own = family.around(found.target.total.sum() / weight.sum()).on(found.target)
     _, slope, _, information = own.derivatives(family.link(mu), weight, found.target.total)
     rows = np.array([-slope, information, slope**2])
 

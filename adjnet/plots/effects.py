@@ -15,7 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from ..base.arrays import Floats
-from ..estimators.base import record
+from ..diagnostics.outcomes import tables_of
+from ..estimators.base import rater
 from ..glm.links import Link
 from ..inputs.messages import some, suggestion
 from ..inputs.settings import check_choice
@@ -31,7 +32,7 @@ from adjnet.plots.drawing import (
 )
 from .grids import draw_interaction, draw_map, place_columns, weights
 from .scales import Scale, axis_scale, level_scale, weight_bars
-from ..results.rating import ENDS, rating_tables
+from ..results.rating import ENDS
 from ..terms.tables import Table
 
 # %% ../../nbs/source/11_plots/04_relativities.ipynb #21ed0bdc
@@ -48,7 +49,7 @@ def steps(ax: Axes, scale: Scale, y: Floats, band: Floats | None = None, **style
     ax.plot(x, doubled(y), **style)
 
 
-def _each(ax: Axes, scale: Scale, y: Floats, band: Floats | None, ordered: bool) -> None:
+def _each(ax: Axes, scale: Scale, y: Floats, band: Any, weight: Floats, ordered: bool) -> None:
     x, size = scale.centres, 26 if len(y) < 30 else 10
     if ordered:
         steps(ax, scale, y, band, color=BLUE)
@@ -56,13 +57,13 @@ def _each(ax: Axes, scale: Scale, y: Floats, band: Floats | None, ordered: bool)
         if band is not None:
             ax.vlines(x, *band, color=BLUE, alpha=0.4, linewidth=2)
         ax.scatter(x, y, size, [BLUE], lw=0, zorder=3)
-    if band is not None and (pinned := np.isnan(band[0])).any():
-        note = "too little data for an interval"
+    if band is not None and (pinned := np.isnan(band[0]) & (weight > 0)).any():
+        note = "no interval: set by hand, or too little data"
         ax.scatter(x[pinned], y[pinned], size, "white", edgecolors="0.5", zorder=4, label=note)
         legend_above(ax)
 
 # %% ../../nbs/source/11_plots/04_relativities.ipynb #a71d55f2
-NAMED, RANKED_STEPS = 5, 500
+NAMED, RANKED_STEPS = 4, 500
 
 
 def _ranked(ax: Axes, table: Table, y: Floats, band: Floats | None, what: str) -> None:
@@ -74,11 +75,11 @@ def _ranked(ax: Axes, table: Table, y: Floats, band: Floats | None, what: str) -
     steps(ax, scale, y[rows], None if band is None else band[:, rows], color=BLUE)
     ax.scatter([0] * NAMED + [1] * NAMED, y[np.r_[order[:NAMED], order[-NAMED:]]], 8, [BLUE])
     for title, named, x, side in ("highest", order[::-1], 0.02, 0), ("lowest", order, 0.98, 1):
-        lines = [f"{literal(table.rows[row], 18)}  {y[row]:.3g}" for row in named[:NAMED]]
+        lines = [f"{literal(table.rows[row], 18)}: {y[row]:.3g}" for row in named[:NAMED]]
         style: Any = {"ha": ("left", "right")[side], "va": ("top", "bottom")[side], "size": "small"}
-        ax.text(x, 1 - x, "\n".join([f"{title}:", *lines]), transform=ax.transAxes, **style)
+        ax.text(x, 1 - x, "\n".join([title, *lines]), transform=ax.transAxes, **style)
     low, high = ax.get_ylim()
-    ax.set(xlim=(-0.01, 1.01), ylim=(low - (high - low) / 3, high + (high - low) / 4))
+    ax.set(xlim=(-0.01, 1.01), ylim=(low - (high - low) / 3, high + (high - low) / 3))
     ax.set_xlabel(f"{literal(table.name)}: {len(y):,} levels in order, by share of {what}")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
 
@@ -88,7 +89,7 @@ def draw_column(
 ) -> Axes:
     "A table of one column. `what` is the word for its weight."
     [axis], y, weight = table.axes, link.shown(table.effects), weights(table)
-    named = axis.spans is None and (axis.size <= MOST_LEVELS or order == "natural")
+    named = axis.boundaries is None and (axis.size <= MOST_LEVELS or order == "natural")
     ax = axes(ax, axis.size * named)
     band = (
         link.shown(np.array([table.cells[end] for end in ENDS])) if "lower" in table.cells else None
@@ -106,7 +107,7 @@ def draw_column(
     if order == "effect":
         scale = level_scale(axis.name, axis.rows, np.argsort(y, kind="stable"), weight, room(ax))
     band = None if band is None else band[:, scale.rows]
-    _each(ax, scale, y[scale.rows], band, axis.ordered and order != "effect")
+    _each(ax, scale, y[scale.rows], band, weight[scale.rows], axis.ordered and order != "effect")
     if np.nansum(table.cells.get("weight", 0)):
         weight_bars(ax, scale, weight, what)
     scale.label(ax)
@@ -129,7 +130,9 @@ def place_of(model: Any, table: Table) -> tuple[str, ...] | None:
     "The longitude and the latitude, if `table` is a grid of the two."
     named = [*map(model.terms.name_of, getattr(model, "parameters", {}).get("spatial") or ())]
     place = tuple(named) if {*named} == {*table.columns} else place_columns(table.columns)
-    is_grid = len(table.axes) == 2 and all(a.spans is not None and a.size > 3 for a in table.axes)
+    is_grid = len(table.axes) == 2 and all(
+        a.boundaries is not None and len(a.boundaries) > 1 for a in table.axes
+    )
     return place if is_grid else None
 
 
@@ -141,13 +144,13 @@ def draw_grid(ax: Axes | None, model: Any, table: Table, tables: list[Table]) ->
     return draw_map(ax, model.family.link, table, alone, place[0])
 
 
-def with_intervals(table: Table, intervals: pd.DataFrame) -> Table:
+def with_intervals(name: str, table: Table, intervals: pd.DataFrame) -> Table:
     "The table with the intervals of a frame that has its rows."
     require_table(intervals, ["factor", "level", "coefficient", *ENDS], "bootstrap")
-    own = intervals[intervals["factor"] == table.name]
+    own = intervals[intervals["factor"] == name]
     if own["level"].tolist() != table.rows or not np.allclose(own["coefficient"], table.effects):
         raise ValueError(
-            f"intervals does not have this model's table for {table.name!r}. "
+            f"intervals does not have this model's table for {name!r}. "
             "Pass what diagnostics.bootstrap or diagnostics.indications returns for it."
         )
     return table.having(**{end: own[end].to_numpy() for end in ENDS})
@@ -167,14 +170,14 @@ def relativities(
     them all, and else by effect. A pair of longitude and latitude is drawn as a map, which takes in
     the two columns' own tables.
     """
-    fitted = record(model, "relativities")
+    fitted = rater(model, "relativities")
     check_choice("order", order, ("auto", "natural", "effect"))
-    tables = {table.name: table for table in rating_tables(fitted)[1:]}
-    table = tables[term_named(fitted.terms, factor, [*tables], "factors")]
+    tables = tables_of(fitted)
+    table = tables[name := term_named(fitted.terms, factor, [*tables], "factors")]
     if len(table.axes) > 1:
         return draw_grid(ax, fitted, table, [*tables.values()])
     if table.per_unit:
         cure = "Fit it with ordinal= to get bands."
         raise ValueError(f"{table.name!r} has a slope and no levels. {cure}")
-    table = table if intervals is None else with_intervals(table, intervals)
+    table = table if intervals is None else with_intervals(name, table, intervals)
     return draw_column(ax, fitted.family.link, table, order)

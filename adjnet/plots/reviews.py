@@ -46,7 +46,7 @@ def _scale(ax: Axes, table: pd.DataFrame, name: Any, order: str = "natural") -> 
 def draw_means(ax: Axes, table: pd.DataFrame, scale: Scale, what: str = "weight") -> Axes:
     "`what` is the word for the weight."
     shown, x, few = table.iloc[scale.rows], scale.centres, len(scale.rows) < 30
-    lines, actual = shown.filter(["expected", "model", "other"]), shown["actual"].to_numpy()
+    lines, actual = shown.filter(["expected", "model", "plan", "other"]), shown["actual"].to_numpy()
     band = shown.filter(["lower", "upper"]).to_numpy().T
     heavy = shown["weight"].to_numpy() > 0.02 * shown["weight"].sum()
     low, high = limits(np.r_[lines.to_numpy().ravel(), actual[heavy]], np.r_[actual, band.ravel()])
@@ -97,8 +97,9 @@ def _two_way(ax: Axes | None, table: pd.DataFrame) -> Axes:
     return ax
 
 
-def draw_lift(ax: Axes | None, table: pd.DataFrame, what: str) -> Axes:
-    ax, order = axes(ax, len(table)), "model against other" if "other" in table else "prediction"
+def draw_lift(ax: Axes | None, table: pd.DataFrame, what: str, noun: str = "model") -> Axes:
+    table = table.rename(columns={"model": noun})
+    ax, order = axes(ax, len(table)), f"{noun} against other" if "other" in table else "prediction"
     scale = ordered_scale(
         f"bins of rising {order}", [*table.index], None, table["weight"].to_numpy()
     )
@@ -176,7 +177,7 @@ def dislocation(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     bars = ax.bar(np.arange(len(table)), share, 0.85, color=colors)
     ax.bar_label(bars, [f"{part:.1%}" if part else "" for part in share], size="small")
     ax.set(ylabel="share of policies", ylim=(0, 1.1 * share.max()))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
     label_levels(ax, table.index, "change in rate")
     if len(table) < 12:
         labels = [label.replace(" ", "\n") for label in table.index]

@@ -15,11 +15,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..base.arrays import Array, Ints
+from ..base.arrays import Array, Floats, Ints
 from ..inputs.levels import Level, positions
 from ..inputs.messages import some
 from ..inputs.tables import Frame
-from ..terms.bands import Edges, run_label
+from ..terms.bands import Edges, cuts, run_label
 from ..terms.factors import base_position, level_reader
 from ..terms.numbers import Slope
 from ..terms.tables import MISSING, REFUSE, Axis, Reader, Unseen, as_text, plain
@@ -112,12 +112,16 @@ class Groups(Axis):
         wider = replace(self, groups=groups)
         return replace(wider, base=int(self.within(wider)[self.base]))
 
-# %% ../../nbs/source/08_results/30_axes.ipynb #5efd80f4
+# %% ../../nbs/source/08_results/30_axes.ipynb #d63620b1
 @dataclass(frozen=True)
 class Ranks(Groups):
     "Groups of levels that have an order. Missing values come after them."
 
     ordered = True
+
+    def coarsened(self, weight: Floats, count: int) -> Self:
+        firsts = cuts(weight[: self.count], count)
+        return self.gathered(firsts.searchsorted(np.arange(self.count), "right"))
 
 # %% ../../nbs/source/08_results/30_axes.ipynb #e1de1e11
 def _firsts(axis: Groups) -> list[Level]:
@@ -209,6 +213,9 @@ class Cuts(Edges):
 
     def gathered(self, group: Ints) -> Self:
         return self.with_edges(np.array(self.edges)[np.diff(group) != 0])
+
+    def coarsened(self, weight: Floats, count: int) -> Self:
+        return self.with_edges(np.array(self.edges)[cuts(weight[: self.count], count) - 1])
 
 
 @dataclass(frozen=True)
