@@ -190,6 +190,17 @@ def odd_cases():
     yield "no effect", AdjNet(100, family="binomial"), x, x[:, 0] > 0, {"against": 0.0}
     sparse = random_array((300, 3), density=0.1, rng=0, format="csr")
     yield "sparse", AdjNet(1e-3, family="gamma"), sparse, rng.gamma(2, size=300), {}
+    counts, bands = rng.poisson(np.exp(x[:, 0] + rng.normal(size=300))), {"ordinal": {0: 5}}
+    yield "overdispersed", AdjNet(0.01, family="negative_binomial", **bands), x, counts, {}
+    yield "additive", AdjNet(0.01, family="poisson", link="identity"), x, counts, {"against": 1.0}
+    yield (
+        "skewed",
+        AdjNet(0.01, family="inverse_gaussian", **bands),
+        x,
+        rng.wald(np.exp(x[:, 0] / 3), 4),
+        {},
+    )
+    yield "probit", AdjNet(0.01, family="binomial", link="probit", **bands), x, counts > 0, {}
     few = pd.DataFrame({"a": [*"aab"], "b": [1.0, np.nan, 3]})
     yield "three rows", AdjNet(0.01, family="poisson"), few, [1, 0, 4], {"over": "a"}
     dates = pd.Series(pd.date_range("2020", periods=300))

@@ -61,7 +61,8 @@ class Chance:
         if not (known := found.model is not None):
             family = get_family("poisson" if min(rates.min(), total.min()) >= 0 else "gaussian")
         least = float(known and not family.dispersed)
-        return cls(found, family, weight * family.variance(rates), total - weight * rates, least)
+        variance = weight * family.on(found.target).variance(rates)
+        return cls(found, family, variance, total - weight * rates, least)
 
     def sums(self, codes: Ints) -> pd.DataFrame:
         "Totals for each group that has weight."

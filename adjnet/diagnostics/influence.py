@@ -87,10 +87,11 @@ def _parts(found: Rated, tables: list[Table]) -> Iterator[Floats]:
 # %% ../../nbs/source/10_diagnostics/08_importance.ipynb #0c478f22
 def importance_table(found: Rated) -> pd.DataFrame:
     tables, family, used = found.rating("importance"), found.family, found.target.weight > 0
-    (y, weight, offset), left = outcomes(family, found.target, found.rates[0])
-    null = weight @ family.deviance(y, null_mean(family, y, weight, offset))
+    rows, left = outcomes(family, found.target, found.rates[0])
+    y, weight, own = rows.y, rows.weight, family.on(rows)
+    null = weight @ own.deviance(y, null_mean(family, rows))
     rates = found.rates[0][used]
-    eta, least = family.link(rates), weight @ family.loss(y, y)
+    eta, least = family.link(rates), weight @ own.loss(y, y)
 
     def measures(part: Floats) -> tuple[Any, Any]:
         if not part.any():
@@ -99,13 +100,13 @@ def importance_table(found: Rated) -> pd.DataFrame:
         without = family.mean(eta - part)
         if family.link.scales_mean:
             without *= (weight @ rates) / (weight @ without)
-        back = 2 * (weight @ family.loss(y, without) - least) - left
+        back = 2 * (weight @ own.loss(y, without) - least) - left
         return np.sqrt(weight @ part**2 / weight.sum()), back / null if null > 0 else 0.0
 
-    rows = [
+    terms = [
         (name, *measures(part)) for name, part in zip(tables, _parts(found, [*tables.values()]))
     ]
-    table = pd.DataFrame(rows, columns=["term", "importance", "deviance"])
+    table = pd.DataFrame(terms, columns=["term", "importance", "deviance"])
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
 # %% ../../nbs/source/10_diagnostics/08_importance.ipynb #c12bea59

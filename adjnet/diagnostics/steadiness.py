@@ -18,7 +18,6 @@ from .experience import one_way, two_way
 from .groups import Groups, by_column, by_factor, crossed
 from .measures import area_gini, lorenz_curve
 from .outcomes import Rated
-from ..inputs.targets import Target
 from ..sources.arguments import Data
 
 # %% ../../nbs/source/10_diagnostics/10_stability.ipynb #43487198
@@ -31,7 +30,7 @@ def stability_table(chance: Chance, periods: Groups) -> pd.DataFrame:
     each = np.split(order, np.cumsum(np.bincount(periods.codes))[:-1])
 
     def gini(rows: Any) -> float:
-        target = Target(found.target.weight[rows], found.target.total[rows])
+        target = found.target[rows]
         if not target.total.sum() > 0:
             return np.nan
         return area_gini(lorenz_curve(found.rates[0][rows], target))

@@ -8,7 +8,7 @@ __all__ = ['WIDTH', 'STYLE', 'Chart', 'Listing', 'Part', 'Section', 'figure', 'f
 # %% ../../nbs/source/12_reports/01_blocks.ipynb #216d1770
 import warnings
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import Any
@@ -31,7 +31,7 @@ class Listing:
     "A table of text. Its first `labels` columns are names, and the others figures."
 
     heading: list[str]
-    rows: list[tuple[str, ...]]
+    rows: Sequence[tuple[str, ...]]
     labels: int = 1
 
     @classmethod
@@ -56,7 +56,7 @@ class Section:
     parts: list[Part]
 
 # %% ../../nbs/source/12_reports/01_blocks.ipynb #fbb97d31
-def figure(value: float, form: str) -> str:
+def figure(value: Any, form: str) -> str:
     "A number in the format `form`, or a dash."
     return "–" if np.isnan(value) else f"{value:{form}}".replace("-", "−").replace("inf", "∞")
 

@@ -17,7 +17,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-import adjnet
+from .. import __version__
 from ..diagnostics.groups import by_column, heaviest_groups
 from ..diagnostics.outcomes import Rated
 from ..estimators.base import as_plan, is_model
@@ -99,7 +99,7 @@ def _page(review: Review, title: str, arguments: dict[str, str]) -> Report:
         subject=brief(review.plan.title, 200),
         size=f"{len(target.weight):,} rows, {review.unit} {short(target.weight.sum())}",
         edits=len(review.plan.history),
-        made=f"{date.today()}, by adjnet {adjnet.__version__}",
+        made=f"{date.today()}, by adjnet {__version__}",
         scores=whole.scores(review, curves),
         findings=found,
         grouped=review.found.holders is not None,

@@ -20,7 +20,7 @@ from ..diagnostics.influence import importance_table
 from ..diagnostics.moves import at_one_total
 from ..diagnostics.outcomes import Rated
 from ..diagnostics.steadiness import DRIFT_GROUPS, misfit_table
-from ..inputs.targets import null_mean, outcomes
+from ..inputs.targets import Outcomes, null_mean, outcomes
 from ..results.plan import RatingPlan
 
 # %% ../../nbs/source/12_reports/02_review.ipynb #cf8de5fd
@@ -62,13 +62,18 @@ class Rows:
         positive = len(rates) > 1 and all((own[used] > 0).all() for own in rates)
         return at_one_total(self.found) if positive else None
 
+    @cached_property
+    def null(self) -> tuple[Outcomes, float]:
+        "The rows that have weight, and the null model's deviance."
+        family = self.found.family
+        rows, _ = outcomes(family, self.found.target, self.found.rates[0])
+        return rows, float(rows.weight @ family.on(rows).deviance(rows.y, null_mean(family, rows)))
+
     def deviances(self, rates: Floats) -> Floats:
         "Each row's deviance, as a share of the null model's in all."
-        family, target = self.found.family, self.found.target
+        (rows, null), used = self.null, self.found.target.weight > 0
         with np.errstate(all="ignore"):
-            (y, weight, offset), _ = outcomes(family, target, rates)
-            null = weight @ family.deviance(y, null_mean(family, y, weight, offset))
-            shares = weight * family.deviance(y, rates[target.weight > 0]) / null
+            shares = rows.weight * self.found.family.on(rows).deviance(rows.y, rates[used]) / null
         return np.where(np.isfinite(shares), shares, np.nan)
 
     @cached_property
