@@ -326,7 +326,7 @@ fits to all rows at `lams_`.
         """
         fitted, data = self._record, Data(X, y, sample_weight, exposure, offset, groups)
         fitted.require_exposure(exposure, "out_of_fold")
-        fitted.read(X._meta if is_dask(X) else X, offset)
+        fitted.frame_of(X._meta if is_dask(X) else X, offset)
         params = {**fitted.parameters, "lams": 1, "n_jobs": self.n_jobs}
         terms, problem = prepare(params, data, bool(self.lams_.any()))
         weight, total = problem.weight[0], problem.weight[0] * problem.mean[0]

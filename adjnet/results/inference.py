@@ -68,7 +68,7 @@ def criteria(fitted: Fitted, found: Statistics) -> dict[str, float]:
 # %% ../../nbs/source/08_results/10_inference.ipynb #6b42c4f1
 def _matrices(fitted: Fitted, slots: Ints, robust: bool, X: Any, **given: Any) -> Sums:
     "Totals that identify the rows, the Hessian, and the meat or the clusters' scores."
-    terms, beside = fitted.terms, RowArguments(fitted.read(X, given["offset"]))
+    terms, beside = fitted.terms, RowArguments(fitted.frame_of(X, given["offset"]))
     fitted.require_exposure(given["exposure"], "inference")
     target, groups = read_rows(beside, fitted.family, Data(X, **given))
     frame, weight = terms.read(beside.frame, fitted.estimator), target.weight
