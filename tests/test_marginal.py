@@ -12,6 +12,7 @@ from adjnet import AdjNet, AdjNetAuto
 from adjnet.results.tabling import tabled
 from adjnet.sources.arguments import Data
 from adjnet.sources.coding import prepare_codes
+from adjnet.tuning.dispersion import null_noise
 from adjnet.tuning.marginal import fit_marginal
 
 FAMILIES = "gaussian", "poisson", "gamma", "tweedie", "binomial"
@@ -369,3 +370,16 @@ def test_a_table_of_totals_with_very_unequal_weights(family, sizes):
         errors.append([weight @ (fit - eta) ** 2 for fit in fits])
     ours, plain = np.sum(errors, 0)
     assert ours < 1.15 * plain
+
+
+def test_thin_cells_without_claims_do_not_pass_for_copies():
+    "Most cells have a few rows and no claim, and most rows are in a few crowded cells."
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        crowded, thin = np.arange(4).repeat(20_000), np.arange(4, 200).repeat(3)
+        codes = rng.permutation(200)[np.append(crowded, thin)]
+        claims = np.append(rng.poisson(0.05 * 2.0**crowded), 0 * thin)
+        X = pd.DataFrame({"use": codes // 10, "type": codes % 10})
+        params = AdjNetAuto(family="poisson", categorical=[*X]).get_params()
+        noise = null_noise(prepare_codes(params, Data(X, claims)).baseline, groups=0)[1]
+        assert noise.units == len(X)

@@ -21,12 +21,16 @@ SAMPLE, HASHED_GROUPS = 2000, 1 << 20
 COPIES = 1.25, 10  # the least and the most rows to a cell, on average
 
 
-def has_copies(rows: Rows) -> bool:
-    [(sums,)] = rows.total(copy_sums, [(1 + rows.count // SAMPLE,)])
+def has_copies(rows: Rows, used: int) -> bool:
+    "`used` rows have weight. A sample far short of its share has missed some crowded cells."
+    one_in = 1 + used // SAMPLE
+    [(sums,)] = rows.total(copy_sums, [(one_in,)])
     count, hashes, hash_squares, y, y_squares = sums[:, sums[0] > 0]
     alike = count * hash_squares == hashes**2
+    if count.sum() < 0.7 * used / one_in or not alike.any():
+        return False
     agree = count * y_squares - y**2 <= 1e-13 * count * y_squares
-    return bool(alike.any() and agree[alike].all() and COPIES[0] < count[alike].mean() < COPIES[1])
+    return bool(agree[alike].all() and COPIES[0] < count[alike].mean() < COPIES[1])
 
 # %% ../../nbs/source/06_tuning/20_dispersion.ipynb #17f1a940
 def _moment(sums: Sequence[float], edf: float) -> float:
@@ -80,10 +84,11 @@ def null_noise(
 ) -> tuple[Baseline, Noise, Point, float]:
     "The baseline, its noise, and the null point and dispersion. `levels` is of the largest factor."
     rows, family = baseline.rows, baseline.family
-    hashed = not groups and has_copies(rows)
-    groups = HASHED_GROUPS if hashed else groups
-    [(counts,)] = rows.total(grouped_sums, [(None, groups or 1, hashed)])
-    noise = Noise(int(np.count_nonzero(counts) if groups else counts.item()), groups, hashed)
+    [(counts,)] = rows.total(grouped_sums, [(None, groups or 1, False)])
+    noise = Noise(int(np.count_nonzero(counts) if groups else counts.item()), groups, False)
+    if not groups and has_copies(rows, noise.units):
+        [(counts,)] = rows.total(grouped_sums, [(None, HASHED_GROUPS, True)])
+        noise = Noise(int(np.count_nonzero(counts)), HASHED_GROUPS, True)
     null, point = _null(baseline, noise)
 
     scale = abs(baseline.origin) if family.link.shifts_mean else 1.0
