@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 from hypothesis import settings
 
@@ -18,3 +19,9 @@ def data_folder():
     if not (folder and Path(folder).is_dir()):
         pytest.skip("needs the insurance data: set ADJNET_DATA to its folder")
     return Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def no_figure_is_left_open():
+    yield
+    plt.close("all")

@@ -142,7 +142,10 @@ def read_target(
         weights = beside.numbers(sample_weight, "sample_weight", signed=False)
     weight = weights
     if exposure is not None:
-        most = beside.numbers(exposure, "exposure", signed=False, weight=weights)
+        most = beside.floats(exposure, "exposure")
+        if np.isnan(y.sum()):  # a row that is blank throughout is first of all missing its target
+            beside.numbers(y, "y", weight=np.isnan(most) * (1.0 if weights is None else weights))
+        most = beside.numbers(most, "exposure", signed=False, weight=weights)
         weight = most if weights is None else weights * most
     y = beside.numbers(y, "y", weight=weight)
     total = y if weights is None else weights * y

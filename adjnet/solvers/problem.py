@@ -22,8 +22,8 @@ from ..glm.penalties import ELASTIC_NET, L1, L2, LOWER, UPPER, Penalty
 from ..glm.scaling import STEP_ERROR, Moments, adjusted_scale, standard_errors, units
 from ..inputs.folds import Folds
 from ..inputs.targets import Target
-from ..passes.extrapolation import Overshoots
-from ..passes.rows import Rows, Sums, group_sums
+from ..passes.extrapolation import Overshoots, sums_and_ranges
+from ..passes.rows import Rows, Sums
 from ..passes.sums import held_out_by_fit, sums_by_fit, to_coefficients
 from .expansion import Quadratics, first_guess, null_fit, shared_expansion
 from .strategy import Shape, suits_gram
@@ -110,7 +110,9 @@ class Problem:
         self, rows: Rows, rules: Rules, family: Family, folds: Folds = ALL_ROWS, tol: float = 1e-6
     ) -> None:
         self.rules, self.tol, self.penalty = rules, tol, rules.penalty
-        [(by_group,)] = rows.total(group_sums, [(family, folds.train.shape[1])])
+        [(by_group, ranges)] = rows.total(
+            sums_and_ranges, [(family, folds.train.shape[1], folds.test.any())]
+        )
         self.weight, total, offset, self.least = by_group @ folds.train.T
         self.test_weight, _, _, self.test_least = by_group @ folds.test.T
         self.null_intercept = first_guess(family, self.weight, total, offset)
@@ -133,12 +135,9 @@ class Problem:
             rounding if family.quadratic else tables[1, :, 0] / self.weight * family.unit**2 * 1e-10
         )
         self.spread = np.sqrt(np.maximum(self.null_deviance, rounding))
-        self.movable, self.rest = (
-            movable(self),
-            np.minimum(np.maximum(0.0, rules.lower), rules.upper),
-        )
+        self.movable, self.rest = movable(self), np.maximum(0.0, rules.lower).clip(max=rules.upper)
         self.factors = np.array(rules.full if rules.intercept else (), np.int64).reshape(-1, 2)
-        self.overshoots = Overshoots.of(rows, folds)
+        self.overshoots = Overshoots.of(rows, folds, ranges)
 
     def attach(self, rows: Rows, folds: Folds) -> None:
         "Take these rows and fits, and make their Gram matrices if that is the strategy."
