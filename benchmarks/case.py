@@ -13,7 +13,7 @@ import adjnet
 from adjnet.diagnostics import bootstrap
 from benchmarks.task import Array, Solution, Task, sample_rows, splits
 
-Kind = Literal["cv", "path", "fit", "predict", "table", "bootstrap"]
+Kind = Literal["cv", "path", "fit", "predict", "table", "bootstrap", "glm", "robust"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,10 @@ class Case:
             fitted = replace(self, kind="cv").call()()
             resample = partial(bootstrap, fitted, **data, progress=False)
             return resample if self.kind == "bootstrap" else partial(fitted.rating_table)
+        if self.kind == "glm":
+            return lambda: adjnet.AdjNet(0, **options).fit(**data).inference()
+        if self.kind == "robust":
+            return partial(adjnet.AdjNet(0, **options).fit(**data).inference, **data, robust=True)
         if self.lams is None:
             return lambda: adjnet.AdjNetCV(progress=False, **options).fit(**data)
         lams = self.lams

@@ -24,6 +24,8 @@ fold <- if (file.exists("fold")) numbers("fold") + 1
 family <- switch(task$family,
   gamma = Gamma(link = "log"),
   tweedie = statmod::tweedie(var.power = task$power, link.power = 0),
+  inverse_gaussian = inverse.gaussian(link = "log"),
+  negative_binomial = MASS::negative.binomial(task$theta),
   task$family
 )
 registerDoMC(task$cores)

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 HOME = Path.home() / ".cache" / "adjnet-benchmarks"
-R_PACKAGES = ("glmnet", "statmod", "doMC", "jsonlite")
+R_PACKAGES = ("glmnet", "statmod", "MASS", "doMC", "jsonlite")
 _R_NAMES = ", ".join(f'"{name}"' for name in R_PACKAGES)
 
 

@@ -77,6 +77,14 @@ def _grouped(kind: Kind, share: float) -> Job:
     return Job(title, make, 10 if kind == "cv" else 2, "adelie")
 
 
+def _family(name: str, small: bool, kind: Kind) -> Job:
+    table = tables.counts if name == "negative-binomial" else tables.amounts
+    title = f"{name.replace('-', ' ').capitalize().replace('gauss', 'Gauss')} "
+    title += ("CV" if kind == "cv" else kind) + ", a small table" * small
+    make = _changed(partial(table, small=small), kind=kind)
+    return Job(title, make, 10 if kind == "cv" else 2, "glum glmnet")
+
+
 def _motor(title: str, **options: Any) -> Job:
     return Job(title, _changed(tables.motor, options=options))
 
@@ -135,6 +143,18 @@ RACES = {
         for name, share in {"": 1, "small-": 0.03}.items()
         for kind in _KINDS
     },
+    **{
+        f"{name}-{'small-' * small}{kind}": _family(name, small, kind)
+        for name in ("negative-binomial", "inverse-gaussian")
+        for small in (False, True)
+        for kind in _KINDS
+    },
+    "inference-plain": Job(
+        "Poisson GLM and its standard errors", _changed(tables.french_glm, kind="glm"), 2, "glum"
+    ),
+    "inference-robust": Job(
+        "Robust errors, after the fit", _changed(tables.french_glm, kind="robust"), 2, "glum"
+    ),
     "dense-ridge-cv": _mixed(10_000, 1000, "gaussian", 0),
     "squat-net-cv": _mixed(2000, 5000, "gaussian", 0.2),
     "wide-net-cv": _mixed(500, 20_000, "binomial", 0.1),

@@ -153,7 +153,11 @@ def headline(run: dict[str, Any]) -> str:
 def write(run: dict[str, Any], folder: Path) -> Path:
     jobs: Jobs = run["jobs"]
     races, verdicts = _judged(jobs)
-    fits = {name: results for name, results in races.items() if not name.startswith("predict")}
+    fits = {
+        name: results
+        for name, results in races.items()
+        if not name.startswith(("predict", "inference"))
+    }
     checks = list(_checks(jobs))
     versions = {s: r["version"] for rs in races.values() for s, r in rs.items() if "version" in r}
     text = Template(Path(__file__).with_name("page.md").read_text()).substitute(

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from benchmarks.task import (
     CORES,
+    THETA,
     TWEEDIE_POWER,
     Array,
     Matrix,
@@ -155,10 +156,25 @@ def scikit_learn(task: Task) -> Path:
 
 
 def glum_options(family: str) -> dict[str, Any]:
-    from glum import TweedieDistribution
+    from glum import NegativeBinomialDistribution, TweedieDistribution
 
-    distribution = TweedieDistribution(TWEEDIE_POWER) if family == "tweedie" else family
-    return {"family": distribution, "l1_ratio": 1, "scale_predictors": True}
+    own: dict[str, dict[str, Any]] = {
+        "tweedie": {"family": TweedieDistribution(TWEEDIE_POWER)},
+        "negative_binomial": {"family": NegativeBinomialDistribution(1 / THETA)},
+        "inverse_gaussian": {"family": "inverse.gaussian", "link": "log"},
+    }
+    return {"family": family, "l1_ratio": 1, "scale_predictors": True} | own.get(family, {})
+
+
+def glum_errors(X: Any, y: Array, weight: Array, robust: bool) -> Callable[[], Array]:
+    """A Poisson GLM and its plain standard errors or, off a fit made now, its robust ones."""
+    from glum import GeneralizedLinearRegressor
+
+    model = GeneralizedLinearRegressor(family="poisson", alpha=0, drop_first=True, robust=robust)
+    if robust:
+        model.fit(X, y, weight)
+        return lambda: model.std_errors(X, y, sample_weight=weight)
+    return lambda: model.fit(X, y, weight, store_covariance_matrix=True).std_errors()
 
 
 def glum(task: Task) -> Path:

@@ -20,7 +20,7 @@ from scipy import sparse
 
 from benchmarks import install
 from benchmarks.case import Case
-from benchmarks.task import CORES, TWEEDIE_POWER, Task
+from benchmarks.task import CORES, THETA, TWEEDIE_POWER, Task
 
 ROOT = Path(__file__).parent.parent
 # Ten folds and the final fit are ten paths' worth of rows, shared out among the cores. So a peer
@@ -66,6 +66,8 @@ class Referee:
             if case.kind == "predict" and task:  # a peer's Python cannot import adjnet
                 fitted = case.X, task.y, task.weight, task.lams[0], case.family, case.to_predict()
                 (folder / "predict.pickle").write_bytes(pickle.dumps(fitted))
+            if case.kind in ("glm", "robust") and task:
+                (folder / "glm.pickle").write_bytes(pickle.dumps((case.X, task.y, task.weight)))
             if task and not all(solver.startswith("adjnet") for solver in solvers):
                 _write(task, folder)
             for solver in solvers:
@@ -86,6 +88,7 @@ class Referee:
             settings |= {
                 "family": task.family,
                 "power": TWEEDIE_POWER,
+                "theta": THETA,
                 "l1_ratio": task.l1_ratio,
                 "shape": task.matrix.shape,
                 "sparse": sparse.issparse(task.matrix),

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from adjnet.datasets import load_fremtpl2, motor_portfolio
 from benchmarks.case import Case
-from benchmarks.task import Array
+from benchmarks.task import THETA, Array
 
 FRENCH_ORDERED = ("VehPower", "VehAge", "DrivAge", "BonusMalus")
 
@@ -55,11 +55,43 @@ def french(size: float, family: str, ordinal: tuple[str, ...] = ()) -> Case:
     return Case(X, y, family, exposure, ordinal)
 
 
+def _read(name: str) -> pd.DataFrame:
+    return pd.read_parquet(Path(os.environ.get("ADJNET_DATA", "")) / f"{name}.parquet")
+
+
+def counts(size: float, small: bool) -> Case:
+    """Negative binomial counts: freMTPL2's, or those of 2,182 cells of Swedish policies."""
+    if small:
+        cells = _sample(_read("swautoins"), size)
+        X, y, years = _factors(cells.iloc[:, :4]), cells["Claims"].to_numpy(float), cells["Insured"]
+    else:
+        X, y, years = (case := french(size, "poisson")).X, case.y, case.exposure
+    X = X.assign(LogExposure=np.log(years))
+    return Case(X, y, "negative_binomial", options={"theta": THETA})
+
+
+def amounts(size: float, small: bool) -> Case:
+    """Inverse Gaussian claim sizes, of mean 1 to suit the peers' tolerances."""
+    if small:
+        claims = _sample(_read("AutoClaims"), size)
+        X = _factors(claims[["STATE", "CLASS", "GENDER"]]).join(claims["AGE"])
+        case = Case(X, claims["PAID"].to_numpy(), "gamma")
+    else:
+        case = french(size, "gamma")
+    return replace(case, y=case.y / case.y.mean(), family="inverse_gaussian")
+
+
+def french_glm(size: float) -> Case:
+    """freMTPL2 with every level sure to have claims: five factors, banded ages and two numbers."""
+    case = french(size, "poisson")
+    X = case.X.astype(dict.fromkeys(["VehAge", "DrivAge", "BonusMalus"], float))
+    bands = {name: pd.qcut(X[name], 10, False, duplicates="drop") for name in ("VehAge", "DrivAge")}
+    return replace(case, X=X.assign(**_factors(pd.DataFrame(bands))))
+
+
 def pg17(size: float) -> Case:
     """Claim counts of the 2017 pricing game, with its 17,794 communes and 1,023 models."""
-    folder = Path(os.environ.get("ADJNET_DATA", ""))
-    policies = _sample(pd.read_parquet(folder / "pg17trainpol.parquet"), size)
-    claims = pd.read_parquet(folder / "pg17trainclaim.parquet")
+    policies, claims = _sample(_read("pg17trainpol"), size), _read("pg17trainclaim")
     claimed = claims["id_client"].astype(str) + "-" + claims["id_vehicle"].astype(str)
     y = claimed.value_counts().reindex(policies["id_policy"].astype(str), fill_value=0)
     factors = ["pol_insee_code", "vh_model", "vh_make", "pol_coverage", "pol_usage", "vh_fuel"]

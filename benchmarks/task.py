@@ -13,6 +13,7 @@ from scipy.special import xlogy
 Array = NDArray[Any]
 Matrix = Any  # a Fortran-ordered array or a CSC matrix
 TWEEDIE_POWER = 1.5
+THETA = 1.0  # of the negative binomial, which no peer estimates along a path
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -31,6 +32,11 @@ def unit_deviance(family: str, y: Array, eta: Array) -> Array:
         deviance = 2 * (xlogy(y, y) - y - y * eta + np.exp(eta))
     elif family == "gamma":
         deviance = 2 * (eta - np.log(y) + y * np.exp(-eta) - 1)
+    elif family == "inverse_gaussian":
+        deviance = (y * np.exp(-eta) - 1) ** 2 / y
+    elif family == "negative_binomial":
+        ratio = (y + THETA) / (np.exp(eta) + THETA)
+        deviance = 2 * (xlogy(y, y) - y * eta - (y + THETA) * np.log(ratio))
     else:
         a, b = 1 - TWEEDIE_POWER, 2 - TWEEDIE_POWER
         deviance = 2 * (y**b / (a * b) - y * np.exp(a * eta) / a + np.exp(b * eta) / b)
@@ -116,8 +122,9 @@ class Task:
     def largest_lam(self) -> float:
         share = self.weight / self.weight.sum()
         mean = share @ self.y
-        power = {"gamma": 2, "tweedie": TWEEDIE_POWER}.get(self.family, 1)
+        power = {"gamma": 2, "tweedie": TWEEDIE_POWER, "inverse_gaussian": 3}.get(self.family, 1)
         slopes = (share * (self.y - mean) * mean ** (1 - power)) @ self.matrix
+        slopes /= 1 + mean / THETA if self.family == "negative_binomial" else 1
         scores = self.norms(slopes / moments(self.matrix, self.weight)[1])
         largest = (scores / np.sqrt(self.sizes)).max()
         return float(largest / max(self.l1_ratio, 1e-3))

@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.peers import PEERS, glum_options, whole_job
+from benchmarks.peers import PEERS, glum_errors, glum_options, whole_job
 from benchmarks.task import CORES, Array, Solution
 
 Report = dict[str, Any]
@@ -60,14 +60,15 @@ def _adjnet(folder: Path, one_thread: bool, repeat_for: float) -> tuple[Solution
     if one_thread:
         case = replace(case, options=case.options | {"n_jobs": 1})
         repeat_for *= CORES  # so that it gets as many tries as on all cores
-    if case.kind != "predict":
+    is_path = case.kind not in ("predict", "glm", "robust")
+    if is_path:
         case.warm_up().call()()
     call = case.call()
     with install_recorder("numba:compile") as compiled:
         fitted, report = _timed(call, repeat_for)
     if compiled.buffer:  # the full job needed a kernel that the warm-up did not
         fitted, report = _timed(call, repeat_for)
-    is_compared = case.lams is not None and case.kind != "predict"
+    is_compared = case.lams is not None and is_path
     return case.solution(fitted) if is_compared else None, report
 
 
@@ -103,6 +104,10 @@ def main(folder: Path, solver: str) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
         if settings["kind"] == "predict":
             solution, report = _glum_predicts(folder, settings["repeat_for"])
+        elif settings["kind"] in ("glm", "robust"):
+            X, y, weight = pickle.loads((folder / "glm.pickle").read_bytes())
+            call = glum_errors(X, y, weight, settings["kind"] == "robust")
+            solution, report = None, _timed(call, settings["repeat_for"])[1]
         else:
             solution, report = _peer(folder, solver, settings["heat"], settings["repeat_for"])
     if solution is not None:

@@ -44,10 +44,10 @@ def slope_and_hessian(family: Family, eta: Floats, weight: Floats, total: Floats
 # %% ../../nbs/source/04_passes/08_sandwich.ipynb #eb90cb85
 def _design(layout: Layout, encoded: Encoded, count: int) -> csr_array:
     "The dummy matrix, by level."
-    starts, width = layout.starts.astype(np.int32), 1 + len(layout.levels) + layout.n_dense
+    width = 1 + len(layout.levels) + layout.n_dense
     where, values = np.zeros((count, width), np.int32), np.ones((count, width))
     for at, codes in enumerate(encoded.codes):
-        where[:, 1 + at] = starts[at] + codes
+        where[:, 1 + at] = np.int32(layout.terms[at].start) + codes
     where[:, width - layout.n_dense :] = np.arange(layout.dense.start, layout.dense.stop)
     values[:, width - layout.n_dense :] = encoded.dense.T
     parts = values.ravel(), where.ravel(), np.arange(count + 1) * width
