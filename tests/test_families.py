@@ -1,6 +1,7 @@
 """Other links and families, θ and the Tweedie power (see reference/families.R)."""
 
 import dask.dataframe as dd
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +12,7 @@ from scipy import optimize, stats
 from sklearn.model_selection import KFold
 
 import adjnet
-from adjnet import AdjNet, AdjNetAuto, AdjNetCV, diagnostics, plots
+from adjnet import AdjNet, AdjNetAuto, AdjNetCV, RatingPlan, diagnostics, plots
 from adjnet.glm.registry import get_family
 
 pytestmark = pytest.mark.filterwarnings("ignore:The Identity link function")
@@ -94,7 +95,15 @@ def test_files_tables_plots_and_dask(settings, y, tmp_path):
     again = adjnet.load(tmp_path / "model.json")
     assert again.family_ == model.family_ and str(again) == str(model)
     np.testing.assert_array_equal(again.predict(X), model.predict(X))
-    again.to_excel(tmp_path / "model.xlsx")
+    plan, far = again.plan(), pd.concat([X, X.assign(age=300)], ignore_index=True)
+    plan.to_excel(tmp_path / "plan.xlsx")
+    plan.save(tmp_path / "plan.json")
+    for read in RatingPlan.read(tmp_path / "plan.xlsx"), adjnet.load(tmp_path / "plan.json"):
+        np.testing.assert_allclose(read.predict(far), model.predict(far), rtol=1e-9)
+        assert read.score(table, "y", exposure="years") == pytest.approx(score)
+    if settings.get("link") != "probit":  # SQL has no normal distribution function
+        rates = duckdb.sql(plan.to_sql("far")).df()["rate"]
+        np.testing.assert_allclose(rates, model.predict(far), rtol=1e-6, atol=1e-12)
     assert plots.relativities(again, "region") is not None
     pair = diagnostics.suggest_interactions(
         again, table, "y", exposure="years", columns=["age", "fuel"]

@@ -44,7 +44,8 @@ def get_family(name: str, power: Any = 1.5, link: str | None = None, theta: Any 
 def family_for(effect: str, name: str | None = None) -> Family:
     "A family for a tariff whose figures are called `effect`. Unless named, it suits most targets."
     usual = {"relativity": "tweedie", "coefficient": "gaussian"}.get(effect, "binomial")
-    family = get_family(name or usual)
+    if (family := get_family(name or usual)).estimated:
+        raise ValueError(f"family={name!r} needs a {family.setting}, which only a fit can give.")
     for link in family.link, *family.other_links:
         if link.effect == effect:
             return replace(family, link=link)
