@@ -11,7 +11,7 @@ import pytest
 from books import PREDICTORS, RICH, assert_same, book
 from distributed import Client, LocalCluster
 
-from adjnet import AdjNetCV
+from adjnet import AdjNet, AdjNetCV
 from adjnet.sources.cluster import ClusterRows
 
 POLICIES = book(20_000)[[*PREDICTORS, "exposure", "claims"]]
@@ -123,3 +123,17 @@ def test_a_killed_worker_changes_nothing(client, lazy, monkeypatch, tmp_path, mo
     monkeypatch.setattr(ClusterRows, "total", with_a_kill)
     assert_same(fit(lazy), fit(POLICIES))
     assert len(passes) > 8 and int(mark.read_text()) not in client.run(os.getpid).values()
+
+
+def test_theta_out_of_fold_predictions_and_standard_errors(lazy):
+    given = {"y": "claims", "exposure": "exposure"}
+    found, expected = (fit(table, family="negative_binomial") for table in (lazy, POLICIES))
+    assert found.theta_ == pytest.approx(expected.theta_, rel=1e-4)
+    held_out = expected.out_of_fold(POLICIES, **given)
+    np.testing.assert_allclose(found.out_of_fold(lazy, **given), held_out, rtol=1e-4)
+    found, expected = (
+        AdjNet(0, family="poisson").fit(table, **given) for table in (lazy, POLICIES)
+    )
+    np.testing.assert_allclose(found.inference(), expected.inference(), rtol=1e-5)
+    clustered = expected.inference(POLICIES, **given, groups="driver_age")
+    np.testing.assert_allclose(found.inference(lazy, **given, groups="driver_age"), clustered, 1e-5)

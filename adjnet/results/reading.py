@@ -440,7 +440,7 @@ def _own_parts(sheets: dict[str, Sheet]) -> dict[str, Any]:
     history, settings, lines = _sections(sheet := sheets[SETTINGS])
     rating = dict(lines)
     try:
-        family = restore_family(convert(rating, SavedFamily))
+        family = restore_family(convert(rating, SavedFamily, strict=False))
     except (ValueError, ValidationError) as error:
         cure = f"Restore the section {SECTIONS[-1]!r}."
         raise ValueError(f"{sheet.where()}: {str(error).rstrip('.')}. {cure}") from None
