@@ -103,6 +103,8 @@ def _column_name(terms: Terms, key: Any) -> str:
 
 def _prepared(model: AdjNet, data: Data) -> tuple[Terms, Problem, Floats]:
     terms, problem = model._prepare(data, model.lam)
+    if terms.pins:
+        raise ValueError("compare_bases needs a model without fixed=, which sets a base itself.")
     if problem.family.estimated:  # all bases are compared under one estimate
         problem, *_ = with_parameter(problem, model._solve)
     return terms, problem, problem.penalty_scale(model.scaling)

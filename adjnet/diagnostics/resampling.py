@@ -33,8 +33,10 @@ from ..solvers.problem import Problem
 from ..sources.arguments import Data
 from ..terms.design import Rules
 from ..terms.learning import make_rules
+from ..terms.pins import pinned
 from ..terms.summaries import summarize
 from ..terms.tables import Table
+from ..terms.terms import Terms
 from ..tuning.selection import settled
 
 # %% ../../nbs/source/10_diagnostics/03_resampling.ipynb #fd1c6356
@@ -57,7 +59,7 @@ def refitted(model: Fitted, rows: Rows, rules: Rules, counts: Floats) -> Floats:
     return settled(problem, weights, start, tuning.lam, tuning.gamma, FOR_PATH)
 
 # %% ../../nbs/source/10_diagnostics/03_resampling.ipynb #5d58dff7
-def _rules(model: Fitted, frame: Frame, found: Rated) -> Rules:
+def _rules(model: Fitted, frame: Frame, found: Rated) -> tuple[Terms, Rules]:
     "The rules that the model was fitted under, once these are known to be its training rows."
     target, terms = found.target, model.terms
     model.sums.require_same(totals_of(target, found.rates[0]), "The bootstrap")
@@ -65,7 +67,8 @@ def _rules(model: Fitted, frame: Frame, found: Rated) -> Rules:
     settings = read_settings(
         model.parameters, frame, others, bool(model.tuning and model.tuning.lam)
     )
-    return make_rules(terms, summarize(frame, target.weight, settings), settings)
+    known = summarize(frame, target.weight, settings), settings
+    return pinned(terms, make_rules(terms, *known), *known, model.family.link)
 
 # %% ../../nbs/source/10_diagnostics/03_resampling.ipynb #01754102
 def _samples(
@@ -73,7 +76,7 @@ def _samples(
 ) -> Floats:
     rng, terms = random_generator(seed), model.terms
     frame, target = terms.read(found.beside.frame), found.target
-    rules = _rules(model, frame, found)
+    terms, rules = _rules(model, frame, found)
     labels = None if labels is None else found.beside.column(labels, "groups")
     used = target.weight > 0
     units = used.sum() if labels is None else len(np.unique(coded(labels).codes[used]))
@@ -81,6 +84,7 @@ def _samples(
         raise ValueError("The bootstrap needs at least two rows, or groups, that have weight.")
     groups = min(MOST_GROUPS, int(units))
     group, _ = make_folds(groups, frame, target.total, target.weight, labels, rng)
+    target = terms.to_fit(frame, target)
     rows = Rows.of(terms.layout, terms.encoder(frame, target.weight), target, group, model.n_jobs)
 
     counts, coefs = draw(count, groups, rng), []
@@ -89,7 +93,7 @@ def _samples(
             some = np.vstack([np.ones(groups), counts[first : first + BATCH]])
             coefs.append(_explained(model, rows, rules, some)[1:])
             bar.advance(len(some) - 1)
-    return np.concatenate(coefs)
+    return terms.released(np.concatenate(coefs))
 
 
 def _explained(model: Fitted, rows: Rows, rules: Rules, counts: Floats) -> Floats:

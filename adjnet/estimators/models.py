@@ -61,6 +61,9 @@ _SHARED = f"""
 - `unseen`: for a level that is new at `predict`, "error" names it, "base" rates it
   as the base level, and "average" as a level with no experience. A dict gives a rule for
   each column.
+- `fixed`: {{column: {{level: relativity}}}}. The rest of the model is fitted around these.
+  They are against the column's `base`, or the level that is fixed at 1, or else the
+  heaviest that is not fixed. Such a column has no interaction, bound or direction.
 - `fit_intercept`: whether there is an intercept. It is never penalized.
 - `tol`: how closely the optimality conditions must hold.
 - `n_jobs`: how many threads to use; by default, one for each core. The answer does not
@@ -88,7 +91,7 @@ def _read_lams(lams: Any, lam_min_ratio: Any) -> Any:
     check(fine, "lams", lams, "a count, or a list of λ ≥ 0")
     return np.unique(np.array(values, float))[::-1].copy()
 
-# %% ../../nbs/source/09_estimators/03_models.ipynb #9f547b5d
+# %% ../../nbs/source/09_estimators/03_models.ipynb #c9d1753f
 class Penalized(Model):
     "An elastic net, with the penalty that it was fitted under."
 
@@ -96,6 +99,17 @@ class Penalized(Model):
     l1_ratio_ = property(lambda self: self._record.tuning.l1_ratio)
     scaling_ = property(lambda self: self._record.tuning.scaling)
     penalty_scale_ = property(lambda self: self._record.tuning.scale)
+
+    def _finish(
+        self, data: Data, terms: Terms, problem: Problem, coef: Floats, **more: Any
+    ) -> Self:
+        "Become fitted. Fixed levels were fitted as part of another, so their rows are summed anew."
+        if terms.pins:
+            given = self._parameters() | {"fixed": None, "lams": 1}
+            plain = prepare({k: v for k, v in given.items() if k != "cv"}, data)[1]
+            coef, problem = terms.released(coef), plain.under(problem.family)
+            terms = Terms(terms.columns, terms.named, terms.members)
+        return self._keep(data, terms, problem.family, coef, review(problem, coef), **more)
 
 # %% ../../nbs/source/09_estimators/03_models.ipynb #c828713c
 class AdjNet(Penalized):
@@ -124,6 +138,7 @@ class AdjNet(Penalized):
         penalty_factor: Mapping[Any, float] | None = None,
         bounds: Mapping[Any, tuple[float | None, float | None]] | None = None,
         unseen: str | Mapping[Any, str] = "error",
+        fixed: Mapping[Any, Mapping[Level, float]] | None = None,
         fit_intercept: bool = True,
         tol: float = 1e-6,
         n_jobs: int | None = None,
@@ -132,7 +147,8 @@ class AdjNet(Penalized):
         self.l1_ratio, self.penalty, self.scaling, self.base = l1_ratio, penalty, scaling, base
         self.categorical, self.ordinal, self.monotone = categorical, ordinal, monotone
         self.interactions, self.penalty_factor, self.bounds = interactions, penalty_factor, bounds
-        self.unseen, self.fit_intercept, self.tol, self.n_jobs = unseen, fit_intercept, tol, n_jobs
+        self.unseen, self.fixed, self.fit_intercept = unseen, fixed, fit_intercept
+        self.tol, self.n_jobs = tol, n_jobs
 
     def _prepare(self, data: Data, lams: Any, kept: Any = 1) -> tuple[Terms, Problem]:
         check(is_number(self.l1_ratio, 0, 1), "l1_ratio", self.l1_ratio, _L1_RATIO)
@@ -166,10 +182,11 @@ class AdjNet(Penalized):
         refuse_blind_search(data)
         terms, problem = self._prepare(data, self.lam)
         problem, coef, tuning = with_parameter(problem, self._solve)
-        sums = review(problem, coef)
-        free = not (tuning.lam and problem.rules.penalty_factor[problem.movable[0]].any())
+        free = not (
+            terms.pins or tuning.lam and problem.rules.penalty_factor[problem.movable[0]].any()
+        )
         evidence = Evidence.of(problem, coef, exposure is not None) if free else None
-        return self._keep(data, terms, problem.family, coef, sums, tuning=tuning, evidence=evidence)
+        return self._finish(data, terms, problem, coef, tuning=tuning, evidence=evidence)
 
     def path(
         self,
@@ -192,6 +209,7 @@ class AdjNet(Penalized):
         scale = problem.penalty_scale(self.scaling)
         found = trace(problem, grid, lam_min_ratio, float(self.l1_ratio), scale, progress=progress)
         intercepts, coefs = terms.as_shown(found[1])
+        terms = Terms(terms.columns, terms.named, terms.members)
         return Path(found[0], coefs, intercepts, terms, problem.family)
 
 # %% ../../nbs/source/09_estimators/03_models.ipynb #d35c658a
@@ -240,6 +258,7 @@ fits to all rows at `lams_`.
         penalty_factor: Mapping[Any, float] | None = None,
         bounds: Mapping[Any, tuple[float | None, float | None]] | None = None,
         unseen: str | Mapping[Any, str] = "error",
+        fixed: Mapping[Any, Mapping[Level, float]] | None = None,
         fit_intercept: bool = True,
         tol: float = 1e-6,
         n_jobs: int | None = None,
@@ -250,7 +269,8 @@ fits to all rows at `lams_`.
         self.l1_ratio, self.penalty, self.scaling, self.base = l1_ratio, penalty, scaling, base
         self.categorical, self.ordinal, self.monotone = categorical, ordinal, monotone
         self.interactions, self.penalty_factor, self.bounds = interactions, penalty_factor, bounds
-        self.unseen, self.fit_intercept, self.tol, self.n_jobs = unseen, fit_intercept, tol, n_jobs
+        self.unseen, self.fixed, self.fit_intercept = unseen, fixed, fit_intercept
+        self.tol, self.n_jobs = tol, n_jobs
 
     def _candidates(self) -> tuple[list[float], list[str]]:
         ratios: Any = self.l1_ratio if is_list(self.l1_ratio) else [self.l1_ratio]
@@ -292,10 +312,7 @@ fits to all rows at `lams_`.
         tuning = Tuning(found.lam, found.l1_ratio, found.scaling, found.scale, found.gamma)
         path = found.lams, *terms.as_shown(found.coefs)
         search = Search(*path, found.lam_min, found.lam_1se, found.results)
-        sums = review(problem, found.coef)
-        return self._keep(
-            data, terms, problem.family, found.coef, sums, tuning=tuning, search=search
-        )
+        return self._finish(data, terms, problem, found.coef, tuning=tuning, search=search)
 
     def at(self, lam: float | str) -> AdjNet:
         """The fitted `AdjNet` at another λ of the path, or at "min" or "1se". It needs no data.

@@ -222,15 +222,6 @@ def _with_curves(settings: Settings, params: Mapping[str, Any], names: _Names) -
     place = tuple(names.many(spatial, "spatial"))
     fine = spatial is None or (len(place) == len({*place}) == 2 and not isinstance(spatial, Set))
     check(fine, "spatial", spatial, "two columns, as in ('longitude', 'latitude')")
-    crossed = {name for sides in interactions for name in sides}
-    for first, second, both in (
-        ("spatial", "monotone", {*place} & settings.monotone.keys()),
-        ("spatial", "fixed", {*place} & settings.fixed.keys()),
-        ("fixed", "monotone", settings.fixed.keys() & settings.monotone.keys()),
-        ("fixed", "interactions", settings.fixed.keys() & crossed),
-    ):
-        if both:
-            raise ValueError(f"{min(both)!r} is in both {first} and {second}. Drop it from one.")
     return replace(
         settings,
         interactions=tuple(sides for sides in interactions if {*sides} != {*place}),
@@ -240,7 +231,21 @@ def _with_curves(settings: Settings, params: Mapping[str, Any], names: _Names) -
         spatial=place,
     )
 
-# %% ../../nbs/source/02_inputs/07_settings.ipynb #a3c0a74a
+# %% ../../nbs/source/02_inputs/07_settings.ipynb #e7f9875c
+def _check_apart(settings: Settings) -> None:
+    "Refuse settings that cannot both hold of one column."
+    place, fixed = {*settings.spatial}, settings.fixed.keys()
+    for first, second, both in (
+        ("spatial", "monotone", place & settings.monotone.keys()),
+        ("spatial", "fixed", place & fixed),
+        ("fixed", "monotone", fixed & settings.monotone.keys()),
+        ("fixed", "bounds", fixed & settings.bounds.keys()),
+        ("fixed", "interactions", fixed & {k for sides in settings.interactions for k in sides}),
+    ):
+        if both:
+            raise ValueError(f"{min(both)!r} is in both {first} and {second}. Drop it from one.")
+
+
 def _without_left_out(settings: Settings) -> Settings:
     "A column with an infinite penalty factor is never read, and has no interactions."
     if not (out := {key for key, factor in settings.penalty_factor.items() if factor == np.inf}):
@@ -301,4 +306,6 @@ def read_settings(
         fixed=fixed,
         penalty=PENALTIES[penalty],
     )
-    return _with_curves(settings, params, names) if curves else _without_left_out(settings)
+    settings = _with_curves(settings, params, names) if curves else _without_left_out(settings)
+    _check_apart(settings)
+    return settings

@@ -36,6 +36,8 @@ def statistics(fitted: Fitted, what: str, error: type[Exception] = ValueError) -
     "Those of a fit without a penalty. `what` is what was asked for."
     if found := fitted.statistics:
         return found
+    if fitted.parameters.get("fixed") and not fitted.uncertainty:
+        raise error(f"{what} is for fits without fixed=. Pass the known effects as an offset.")
     if fitted.uncertainty:
         raise error(
             f"{what} is for fits without a penalty, and AdjNetAuto shrinks every term. Use the "

@@ -56,6 +56,7 @@ from .budget import check_memory
 from .cluster import Piece, hold
 from .partitions import Partition, Partitions, in_rounds
 from ..terms.learning import learn
+from ..terms.pins import pinned
 from ..terms.summaries import MOST_VALUES, Summary, in_runs, summarize
 from ..terms.terms import Terms
 
@@ -216,7 +217,7 @@ def _encode(
             "X gave other rows when it was read again. Give random steps such as sample a "
             "random_state, and leave the files alone during the fit, or call X.persist() first."
         )
-    target = deepcopy(rows.target)  # a view would keep the whole partition in memory
+    target = deepcopy(terms.to_fit(rows.frame, rows.target))  # a view would keep the partition
     frame, group = rows.frame, dealer(part, rows)
     return Piece(
         Rows.of(terms.layout, terms.encoder(frame, target.weight), target, group, n_jobs=1)
@@ -256,7 +257,8 @@ def prepare_partitions(
     check_cv_on_dask(cv := params.get("cv", []))
     count = int(cv) if is_count(cv, 2) else 0
     parts, reading, survey = inspect_partitions(params, data, penalized, count)
-    terms, rules = learn(survey.summary, reading.settings)
+    known = survey.summary, reading.settings
+    terms, rules = pinned(*learn(*known), *known, reading.family.link)
     splits = cv.get_n_splits() if is_splitter(cv) else reading.folds or length_hint(cv)
     check_memory(params, terms.layout, 0, min(splits, survey.summary.rows))  # workers hold the rows
     dealer, folds = plan_folds(params, parts, survey)

@@ -30,6 +30,7 @@ from adjnet.sources.arguments import (
 )
 from .budget import check_memory
 from ..terms.learning import learn
+from ..terms.pins import pinned
 from ..terms.summaries import Summary, summarize
 from ..terms.terms import Terms
 lazy from .dask_training import prepare_partitions
@@ -71,7 +72,7 @@ def prepare(
         return prepare_partitions(params, data, penalized)
     beside, target, groups, family, settings, summary = inspect(params, data, penalized)
     frame, n_jobs = beside.frame, params["n_jobs"]
-    terms, rules = learn(summary, settings)
+    terms, rules = pinned(*learn(summary, settings), summary, settings, family.link)
 
     y, group, folds = beside.read["y"], None, Folds()
     splits = count_splits(params["cv"], frame, y, groups) if "cv" in params else 0
@@ -79,5 +80,6 @@ def prepare(
     if "cv" in params:
         cv, seed, marks = params["cv"], params["random_state"], events(family, target)
         group, folds = make_folds(cv, frame, y, target.weight, groups, seed, marks)
+    target = terms.to_fit(frame, target)
     rows = Rows.of(terms.layout, terms.encoder(frame, target.weight), target, group, n_jobs)
     return terms, Problem(rows, rules, family, folds=folds, tol=params["tol"])

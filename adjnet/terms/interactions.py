@@ -30,6 +30,8 @@ def objection(first: Axis, second: Axis, settings: Settings) -> str | None:
                 f"{side.name!r} cannot be held monotone in an interaction with the numeric column "
                 f"{other.name!r}. List {other.name!r} in ordinal=, or drop the interaction."
             )
+        if side.name in settings.fixed:
+            return f"{side.name!r} is in both fixed and interactions. Drop it from one."
         if settings.bounds.get(side.name, NO_BOUNDS) != NO_BOUNDS:
             return (
                 f"The bounds of {side.name!r} cannot be held in an interaction with "

@@ -7,8 +7,8 @@ __all__ = ['Placement', 'Terms']
 
 # %% ../../nbs/source/03_terms/09_terms.ipynb #8de29b52
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,7 @@ from ..base.arrays import Array, Floats, Ints
 from ..base.threads import in_threads
 from ..inputs.messages import some
 from ..inputs.tables import Frame, read_frame
+from ..inputs.targets import Target
 from .design import Encoded, Layout
 from .protocol import NO_PARENTS, Term
 from .tables import REFUSE, Axis, Cells, Table, Unseen
@@ -121,6 +122,8 @@ def _encoder(terms: Terms, frame: Frame, unseen: Unseen) -> Callable[[slice], En
 class Terms(Placement):
     "How a model reads a table."
 
+    pins: Mapping[str, Any] = field(default_factory=dict, compare=False)  # see `Pinned`
+
     @cached_property
     def axes(self) -> dict[str, Axis]:
         "Each column's own axis: that of its main effect."
@@ -143,6 +146,14 @@ class Terms(Placement):
     def encoder(self, frame: Frame, weight: Floats | None = None) -> Callable[[slice], Encoded]:
         "The function that encodes any run of the training rows. Threads may share it."
         return _encoder(self, frame, Unseen.of("error", weight))
+
+    def to_fit(self, frame: Frame, target: Target) -> Target:
+        "The target, with any effects that are fixed in its offset."
+        return target
+
+    def released(self, coef: Floats) -> Floats:
+        "The model's coefficients, from those that the engine found."
+        return coef
 
     def eta(
         self, frame: Frame, effects: Floats, unseen: Unseen = REFUSE, threads: int = 1
