@@ -191,7 +191,8 @@ class Family(Traits):
     def peak(self, y: Floats, weight: Floats, exposure: Floats | None) -> tuple[float, Floats]:
         "The log-likelihood at μ = y: its part that has no dispersion, and the rows' precisions."
         with np.errstate(divide="ignore"):
-            return -0.5 * float(np.log(2 * np.pi * self.variance(y)).sum()), weight
+            logs = np.log(weight / self.variance(y)).sum() - len(y) * np.log(2 * np.pi)
+        return float(logs / 2), np.broadcast_to(1.0, len(y))  # the weights are in that part
 
     def peak_by_precision(self, precision: Floats) -> Floats:
         "The rest of that, from each row's precision over the dispersion."
