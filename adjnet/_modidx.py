@@ -2073,6 +2073,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                       'adjnet/solvers/monotone.py'),
                                          'adjnet.solvers.monotone.Monotone.worst': ( 'source/05_solvers/monotone.html#monotone.worst',
                                                                                      'adjnet/solvers/monotone.py'),
+                                         'adjnet.solvers.monotone._descend': ( 'source/05_solvers/monotone.html#_descend',
+                                                                               'adjnet/solvers/monotone.py'),
                                          'adjnet.solvers.monotone.monotone_mode': ( 'source/05_solvers/monotone.html#monotone_mode',
                                                                                     'adjnet/solvers/monotone.py')},
             'adjnet.solvers.nests': { 'adjnet.solvers.nests.Nests': ('source/05_solvers/nests.html#nests', 'adjnet/solvers/nests.py'),

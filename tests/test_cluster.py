@@ -11,7 +11,7 @@ import pytest
 from books import PREDICTORS, RICH, assert_same, book
 from distributed import Client, LocalCluster
 
-from adjnet import AdjNet, AdjNetCV
+from adjnet import AdjNet, AdjNetAuto, AdjNetCV
 from adjnet.sources.cluster import ClusterRows
 
 POLICIES = book(20_000)[[*PREDICTORS, "exposure", "claims"]]
@@ -137,3 +137,15 @@ def test_theta_out_of_fold_predictions_and_standard_errors(lazy):
     np.testing.assert_allclose(found.inference(), expected.inference(), rtol=1e-5)
     clustered = expected.inference(POLICIES, **given, groups="driver_age")
     np.testing.assert_allclose(found.inference(lazy, **given, groups="driver_age"), clustered, 1e-5)
+
+
+def test_adjnetauto_on_a_cluster_is_the_model_in_memory(lazy):
+    here, there = (
+        AdjNetAuto(family="poisson", interactions=["auto", ("body", "driver_age")]).fit(
+            rows[["body", "region", "driver_age", "exposure", "claims"]],
+            "claims",
+            exposure="exposure",
+        )
+        for rows in (POLICIES, lazy)
+    )
+    np.testing.assert_allclose(there.predict(POLICIES), here.predict(POLICIES), rtol=1e-8)

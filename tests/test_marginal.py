@@ -383,3 +383,19 @@ def test_thin_cells_without_claims_do_not_pass_for_copies():
         params = AdjNetAuto(family="poisson", categorical=[*X]).get_params()
         noise = null_noise(prepare_codes(params, Data(X, claims)).baseline, groups=0)[1]
         assert noise.units == len(X)
+
+
+@pytest.mark.parametrize("family", ["poisson", "gamma"])
+def test_a_rule_that_the_data_flatly_contradicts_gives_a_flat_curve(family):
+    x = np.arange(2000) % 20
+    y = draw(family, x * 0.6 - 4)
+    model = AdjNetAuto(family=family, monotone={0: -1}).fit(x[:, None], y)
+    np.testing.assert_allclose(model.predict(x[:, None]), y.mean(), rtol=1e-3)
+
+
+def test_bands_that_are_empty_or_hold_everything():
+    edges = {"power": [-2, -1, 1e6], "noise": [-90, -80, 0, 80]}
+    settings = {"ordinal": edges, "interactions": [("power", "fuel")], "spatial": ("noise", "age")}
+    model = AdjNetAuto(family="poisson", **settings).fit(X, Y)
+    assert model.importance().set_index("term").loc["power:fuel", "importance"] == 0
+    assert np.isfinite(model.predict_interval(X.assign(power=-5, noise=-100))).all()

@@ -29,6 +29,7 @@ def noise_sums(slope: Floats, information: Floats, typical: float) -> tuple[floa
     return squares, total, tempered, count, heavy
 
 
+@np.errstate(all="ignore")  # a trial step may overflow, and is then shortened
 def slope_sums(blocks: Sequence[Block], tables: Tables, informed: bool, typical: float) -> Sums:
     "The loss and the `noise_sums`; then Σg by cell and, if `informed`, Σh."
     totals, sums = np.zeros(6), np.zeros((1 + informed, len(tables.values)))

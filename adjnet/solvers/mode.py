@@ -40,7 +40,7 @@ def line_search(model: Mixed, posterior: Posterior, point: Point, step: Floats) 
         with np.errstate(over="ignore", invalid="ignore"):
             trial = model.at(point.coef + length * step)
             rise = posterior.objective(trial) - before
-        if rise <= 1e-13 * abs(before) - 1e-4 * length * fall:
+        if np.isfinite(trial.squares) and rise <= 1e-13 * abs(before) - 1e-4 * length * fall:
             return trial
         parabola = float(length * fall / (2 * (rise + length * fall)))
         length *= min(parabola, 0.5) if parabola > 0.1 else 0.1

@@ -150,7 +150,8 @@ def refuse_copy(column: str, what: str) -> None:
     named = "" if what == "exp(offset)" else f", or pass {what}={column!r}, which takes it out of X"
     raise ValueError(
         f"The column {column!r} repeats {what}, and would also be a predictor. Drop it from X"
-        f"{named}. To rate by it too, name it in a setting, as in penalty_factor={{{column!r}: 1}}."
+        f"{named}. To rate by it too, name it in a setting, as in penalty_factor={{{column!r}: 1}} "
+        f"or unseen={{{column!r}: 'error'}}."
     )
 
 

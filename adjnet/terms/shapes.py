@@ -96,7 +96,7 @@ def curve(margin: Margin, place: Floats | None = None) -> Effect:
         spectra = dict(zip(("line", "trend"), np.eye(2, bins + 1)))
         spectra |= {name: np.append([0, 0], spectrum) for name, spectrum in shapes.items()}
     basis = basis - share @ basis
-    spread = share @ basis**2
+    spread = (share if np.count_nonzero(share) > 1 else np.full(bins, 1 / bins)) @ basis**2
     scaled: Spectra = {name: s / np.maximum(s @ spread, 1e-12) for name, s in spectra.items()}
     if len(margin.weight) > bins:
         basis, scaled = block_diag(basis, 1.0), _with_direction(scaled, basis.shape[1], "missing")
@@ -129,7 +129,9 @@ def _centred(covariance: Floats, share: Floats) -> Floats:
     "With the weighted mean taken out, and a weighted variance of 1."
     means = covariance @ share
     covariance = covariance - means - means[:, None] + share @ means
-    return np.asarray(covariance / np.maximum(share @ covariance.diagonal(), 1e-300))
+    variance = float(share @ covariance.diagonal())
+    varies = variance > 1e-12 * covariance.diagonal().max() > 0  # where there is weight
+    return np.asarray(covariance / variance if varies else 0 * covariance)
 
 
 def _components(place: Floats, share: Floats, main: Floats, trust: float) -> tuple[Floats, Floats]:
@@ -143,6 +145,8 @@ def _components(place: Floats, share: Floats, main: Floats, trust: float) -> tup
     root = np.sqrt(share)[:, None]
     variances, vectors = np.linalg.eigh(root * prior * root.T)
     kept = np.flatnonzero(variances > 1e-7)[::-1]
+    if not len(kept):  # one band has all the weight
+        return np.ones(1), np.zeros((len(share), 1))
     return variances[kept], prior @ (root * vectors[:, kept]) / variances[kept]
 
 # %% ../../nbs/source/03_terms/21_shapes.ipynb #873dcc2c
@@ -162,7 +166,7 @@ def side(
     weight = np.asarray(np.bincount(bands, margin.weight), float)
     share = weight / weight.sum()
     if len(share) == 2:
-        contrast = np.array([[-share[1]], [share[0]]]) / np.sqrt(max(share.prod(), 1e-12))
+        contrast = np.array([[-share[1]], [share[0]]]) / np.sqrt(share.prod() or 1.0)
         return Side(margin.column, bands, Matrix(contrast), {"levels": np.ones(1)})
     if not len(place):
         spectrum = np.full(len(share), 1 / max(1 - share @ share, 1e-12))
@@ -192,6 +196,7 @@ def _coordinate(margin: Margin, scale: float) -> tuple[Side, Floats, Floats, flo
     bands = banded((share.cumsum() - share / 2 + (values - values[0]) / np.ptp(values)) / 2, GRID)
     held = np.bincount(bands, share)
     where = scale * np.bincount(bands, values) / np.bincount(bands)
+    where = np.append(0, np.maximum(np.diff(where), 1e-7 * np.ptp(where)).cumsum())  # never equal
     squares, basis = waves(where, np.gradient(where))
     spread = held @ basis**2
     if len(margin.weight) > margin.bins:
