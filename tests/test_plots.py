@@ -126,6 +126,17 @@ def test_a_band_is_as_wide_as_its_numbers_and_its_bar_has_the_area_of_its_weight
     assert ax.get_xticklabels()[-1].get_text() == "missing"
 
 
+def test_a_plan_is_drawn_with_its_edits_and_a_band_that_lies_far_from_them(model):
+    plan = model.plan().band({"age": [30, 45, 60]}).override({"age": {20: 0.2}})
+    indicated = diagnostics.indications(plan, X, Y)
+    ax = plots.relativities(plan, "age", intervals=indicated)
+    assert np.isclose(ax.lines[-1].get_ydata()[0], 0.2)
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["30", "45", "60", "missing"]
+    assert ax.get_ylim()[1] > indicated.query("factor == 'age'")["relativity_lower"].max()
+    with pytest.raises(ValueError, match="does not have this model's table for 'age'"):
+        plots.relativities(model, "age", intervals=indicated)
+
+
 def test_a_skewed_column_has_a_log_axis_and_a_wild_value_no_room(model):
     density = pd.Series(np.exp(5 + 1.5 * X["value"]))
     table = diagnostics.actual_vs_expected(model, X, Y, by=density)

@@ -96,7 +96,8 @@ def draw_column(
     )
     band = None if band is None or np.isnan(band).all() else band
     neutral = link.shown(np.zeros(1))
-    low, high = limits(np.r_[y, neutral], () if band is None else band)
+    nearest = y if band is None else y.clip(*band)  # a band may lie wholly to one side
+    low, high = limits(np.r_[y, nearest, neutral], () if band is None else band)
     band = None if band is None else band.clip(low, high)
     ax.axhline(neutral.item(), color="0.6", linewidth=0.8)
     ax.set(ylim=(low, high), ylabel=link.effect.replace("_", " "))

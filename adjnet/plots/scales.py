@@ -96,7 +96,9 @@ class Scale:
         )
         numeric = np.array([ends[0], self.right[self.joined - 1]])
         ticks = _ticks(numeric, self.lows, self.log, count)
-        ticks = ticks[: len(ticks) - len(gaps) * (side == "x" and len(ticks) > 3)]
+        if len(gaps) and side == "x":  # the word "missing" needs room
+            far = ax.transData.transform(np.c_[[*ticks, *gaps], np.ones(len(ticks) + 1)])[:, 0]
+            ticks = ticks[(far[-1] - far[:-1]) * 72 / ax.figure.dpi > 32]
         axis.set_ticks([*ticks, *gaps], [*map(_number, ticks), *["missing"] * len(gaps)])
         axis.set_minor_locator(NullLocator())
         axis.set_label_text(literal(self.name, 60) + " (log scale)" * self.log)
