@@ -167,7 +167,7 @@ def test_it_finds_what_is_wrong():
     assert "training rows" in found and "off balance" in found and "departs" not in found
     true = np.random.default_rng(2).poisson(plan.predict(TEST, "exposure"))
     assert report(plan, **ROWS | {"y": true}).findings == [
-        "Actual and expected agree within chance, overall and by each column."
+        "Actual and expected agree within chance, overall and by each column tested."
     ]
 
 
@@ -181,6 +181,11 @@ def test_it_stays_small_for_20000_levels_and_300_columns():
     )
     assert len(made.html) < 2e6 and len(soup(made)("tr")) < 200
     assert "20,000 levels" in made.html and "30 most important of 301" in made.html
+
+
+def test_a_flat_rate_has_a_report_with_no_segments():
+    made = report(fitted(["fuel"]).plan().without("fuel"), **ROWS, against=0.1)
+    assert "Dislocation" in made.html and "segments that move" not in made.html
 
 
 def odd_cases():

@@ -18,6 +18,7 @@ from matplotlib.colors import Normalize
 from scipy.spatial import KDTree
 
 from ..base.arrays import Bools, Floats
+from ..diagnostics.groups import natural_order
 from ..glm.links import Link
 from ..inputs.tables import Frame
 from .drawing import axes, length, literal, room
@@ -128,6 +129,8 @@ def _panels(table: Table, order: list[int], weight: Floats) -> dict[int, str]:
         shares = np.linspace(0.02, 0.98, MOST_PANELS) * weight.sum()
         shown = np.unique(np.cumsum(weight).searchsorted(shares))
     shown = np.sort(shown[np.argsort(-weight[shown], kind="stable")[:MOST_PANELS]])
+    if len(rest) == 1 and not rest[0].ordered:
+        shown = shown[np.argsort(np.argsort(natural_order(rest[0].rows))[shown])]
     places = zip(*np.unravel_index(shown, [axis.size for axis in rest]))
     return {
         at: ", ".join(

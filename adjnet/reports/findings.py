@@ -108,5 +108,5 @@ def comparisons(review: Review) -> Findings:
 
 def findings(review: Review) -> list[tuple[str, str]]:
     "Each finding, after the key of its section."
-    clean = "factors", "Actual and expected agree within chance, overall and by each column."
+    clean = "factors", "Actual and expected agree within chance, overall and by each column tested."
     return [*cautions(review), *([*faults(review)] or [clean]), *comparisons(review)]

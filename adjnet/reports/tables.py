@@ -54,7 +54,7 @@ def _listing(review: Review, table: Table, own_intervals: bool) -> Listing:
         columns["Interval"] = ranges(low["lower"], high["upper"], form)
     return Listing.of(columns | experience(review, means))
 
-
+# %% ../../nbs/source/12_reports/05_tables.ipynb #e777534e
 def _height(groups: Groups) -> float:
     "Inches for a chart, with room for upright labels."
     longest = min(max(map(len, groups.labels)), 28) * (groups.spans is None)
@@ -81,7 +81,7 @@ def _factor(review: Review, name: str, table: Table) -> Part:
         how = (
             "bands with their neighbours"
             if table.axes[0].ordered
-            else "levels, from the cheapest up"
+            else "levels from the cheapest up, and counts them in brackets"
         )
         text += f" The listing pools {how}."
     draw = partial(draw_column, link=link, table=table, what=review.unit)

@@ -169,22 +169,17 @@ def _dislocation(review: Review) -> list[Part]:
     )
     shown = {"At the same total": table} | ({"As charged": charged} if abs(level) > 0.01 else {})
     charts = [chart(k, partial(_bars, own), len(shown) == 1, 2) for k, own in shown.items()]
-    theirs = [name for name in found.columns(None) if name not in found.model.terms.needed]
+    other = found.models[1].terms.needed if found.models[1] else ()
+    theirs = [name for name in other if name not in review.groups and name in found.frame.names]
     columns = [*review.groups.values(), *(by_factor(found, name) for name in theirs[:MOST_COLUMNS])]
-    movers = movers_table(moved, columns)[:MOST_MOVERS]
+    listing = Listing.of({"Change in rate": table.index, **_moves(review, table)})
+    parts = [Part("Dislocation", text, charts, listing)]
+    if not columns or not len(movers := movers_table(moved, columns)[:MOST_MOVERS]):
+        return parts
     names = {"Column": map(brief, movers["factor"]), "Segment": map(brief, movers["level"])}
     note = "Each column's greatest rise and fall, among segments of at least 1% of the policies."
-    return [
-        Part(
-            "Dislocation",
-            text,
-            charts,
-            Listing.of({"Change in rate": table.index, **_moves(review, table)}),
-        ),
-        Part(
-            "The segments that move most", note, [], Listing.of(names | _moves(review, movers), 2)
-        ),
-    ]
+    listing = Listing.of(names | _moves(review, movers), 2)
+    return [*parts, Part("The segments that move most", note, [], listing)]
 
 # %% ../../nbs/source/12_reports/04_whole.ipynb #50f92714
 def against_section(review: Review, other: str) -> Section:
