@@ -399,3 +399,13 @@ def test_bands_that_are_empty_or_hold_everything():
     model = AdjNetAuto(family="poisson", **settings).fit(X, Y)
     assert model.importance().set_index("term").loc["power:fuel", "importance"] == 0
     assert np.isfinite(model.predict_interval(X.assign(power=-5, noise=-100))).all()
+
+
+def test_a_rare_flag_with_no_effect_is_shrunk_as_a_number_too():
+    effects = []
+    for rng in map(np.random.default_rng, range(8)):
+        X = pd.DataFrame({"x": rng.normal(size=10_000), "flag": 1 * (np.arange(10_000) < 4)})
+        y = rng.poisson(np.exp(0.3 * X["x"] - 1.5))
+        model = AdjNetAuto(family="poisson", progress=False).fit(X, y)
+        effects.append(np.diff(np.log(model.predict({"x": [0, 0], "flag": [0, 1]}))))
+    assert np.abs(effects).max() < 0.5

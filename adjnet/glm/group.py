@@ -8,7 +8,7 @@ __all__ = ['at_norm', 'shrink_group', 'by_group', 'GroupLasso']
 # %% ../../nbs/source/01_glm/22_group.ipynb #a22cb4fc
 import numpy as np
 
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Array, Floats, Ints
 from ..base.compiling import inlined
 from .penalties import L1, L2, LOWER, UPPER, Penalty, shrink
 
@@ -54,7 +54,7 @@ def shrink_group(
         x[j] = at_norm(x[j], curvature[j], weights, lam, tau / t if t else 0.0, j)[0]
 
 # %% ../../nbs/source/01_glm/22_group.ipynb #34903533
-def by_group(values: Floats, groups: Ints) -> Floats:
+def by_group(values: Array, groups: Ints) -> Floats:
     "Sums along the last axis over each group, and over each other slot by itself."
     begins = np.ones(values.shape[-1], bool)
     for start, stop in groups.tolist():

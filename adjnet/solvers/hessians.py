@@ -52,9 +52,9 @@ def choose_dense_block(
     rank[:, 0] = np.inf
     room = max(100, int((problem.rows.entries / (2 + fits)) ** 0.5 / 2))
     room *= growth if active <= limit else 1
-    count = int(min(limit, 1 + near.sum(1).max(), 1 + first.sum(1).max() + room, size))
+    count = min(limit, 1 + int(near.sum(1).max()), 1 + int(first.sum(1).max()) + room, size)
     if alike and can_share(problem, count):
-        count = int(min(limit, 1 + near.any(0).sum(), 1 + first.any(0).sum() + room, size))
+        count = min(limit, 1 + int(near.any(0).sum()), 1 + int(first.any(0).sum()) + room, size)
         rank = np.broadcast_to(rank.max(0), rank.shape)
     return np.sort(np.argpartition(-rank, count - 1)[:, :count])
 

@@ -165,7 +165,7 @@ class Problem:
 
     def level_weights(self, fits: int) -> Floats:
         "Each movable level's share of the weight, in the first `fits` fits."
-        return self.moments.mean[:fits] * self.movable[:fits]
+        return np.asarray(self.moments.mean[:fits] * self.movable[:fits])
 
 # %% ../../nbs/source/05_solvers/03_problem.ipynb #6df8c114
 def level_totals(problem: Problem, fits: int) -> Floats:
@@ -173,7 +173,7 @@ def level_totals(problem: Problem, fits: int) -> Floats:
     options = {"family": LEAST_SQUARES, "by_coefficient": False, "tables": 3, "offset": False}
     tables = problem.sweep(np.zeros((fits, problem.layout.size)), slice(fits), **options)[1].copy()
     tables[0] = 0.0 - tables[0]
-    return tables
+    return np.asarray(tables)
 
 
 def gradients(problem: Problem, coef: Floats) -> Floats:

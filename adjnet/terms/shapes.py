@@ -97,6 +97,7 @@ def curve(margin: Margin, place: Floats | None = None) -> Effect:
         spectra |= {name: np.append([0, 0], spectrum) for name, spectrum in shapes.items()}
     basis = basis - share @ basis
     spread = (share if np.count_nonzero(share) > 1 else np.full(bins, 1 / bins)) @ basis**2
+    spread = np.full(1, 1 / 4) if bins == 2 else spread  # or a rare flag would hardly be shrunk
     scaled: Spectra = {name: s / np.maximum(s @ spread, 1e-12) for name, s in spectra.items()}
     if len(margin.weight) > bins:
         basis, scaled = block_diag(basis, 1.0), _with_direction(scaled, basis.shape[1], "missing")
