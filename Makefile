@@ -21,7 +21,7 @@ override ADJNET_DATA := $(shell cd "$(ADJNET_DATA)" 2>/dev/null && pwd $(if $(fi
 export ADJNET_DATA
 RUN_NOTEBOOKS := "$(BIN)/nbdev-test" $(if $(ADJNET_DATA),--flags realdata)
 
-.PHONY: help demo test test-kernels lab lint export outputs docs bench bench-dask evidence
+.PHONY: help demo test test-kernels lab lint export outputs docs bench bench-dask bench-tariff evidence
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-12s %s\n", $$1, $$2}'
@@ -75,6 +75,11 @@ bench: $(DEV) ## race adjnet against glmnet, glum and others
 
 bench-dask: $(DEV) ## time a fit to 50 million rows on a local Dask cluster
 	"$(BIN)/python" -m benchmarks.cluster $(ARGS)
+
+bench-tariff: $(DEV) ## measure a rating plan's size against its accuracy, and its speed
+	@$(if $(ADJNET_DATA),,echo "This needs the insurance data: set ADJNET_DATA to its folder."; exit 1)
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check "lightgbm>=4.7.0"
+	"$(BIN)/python" -m benchmarks.tariff "$(ADJNET_DATA)" $(ARGS)
 
 evidence: $(DEV) ## measure the defaults' held-out error on real data
 	@$(if $(ADJNET_DATA),,echo "This needs the insurance data: set ADJNET_DATA to its folder."; exit 1)

@@ -181,7 +181,8 @@ def _chart(book: _Book, sheet: Any, link: Link, table: Table, place: Place) -> N
     chart.set_title({"name": [place.sheet, 0, 0], "name_font": {"size": 12}})
     chart.set_legend({"position": "bottom"})
     chart.set_size({"width": 680, "height": 380})
-    sheet.insert_chart(1, len(place.headings) + 2, chart)
+    corner = (place.count + 2, 1) if place.count <= 20 else (1, len(place.headings) + 2)
+    sheet.insert_chart(*corner, chart)
 
 # %% ../../nbs/source/08_results/39_excel.ipynb #5214efab
 def factor_sheet(book: _Book, sheet: Any, link: Link, tables: list[Table]) -> list[Place]:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, time, timedelta
 from decimal import Decimal
-from math import isclose, isfinite, prod
+from math import inf, isclose, isfinite, prod
 from typing import Any
 
 import numpy as np
@@ -176,6 +176,10 @@ def _bands(name: str, labels: Labels, rules: _Rules) -> Side:
                 "Make each begin where the last ends, as in 18-24 and 25-39, or [18, 25) "
                 "and [25, 40).",
             )
+    if len(order) == 1 and (spans[order[0]].low, spans[order[0]].high) != (-inf, inf):
+        labels[order[0]].refuse(
+            f"{name!r} has one band, which would hold every value", "Add the others."
+        )
     axis = Cuts(name, tuple(spans[label].start for label in order[1:]), missing=bool(gaps))
     return axis, dict(zip(order, range(len(order)))) | dict.fromkeys(gaps, axis.count)
 
@@ -478,10 +482,17 @@ def _all_entries(
     return found
 
 
-def _grouped(found: list[Entry]) -> list[list[Entry]]:
+def _grouped(found: list[Entry], own: frozenset[str]) -> list[list[Entry]]:
     "The rows of each table. Two sheets may read one column only if they do so in different ways."
-    tables: dict[Any, list[Entry]] = {}
+    tables, spelt = dict[Any, list[Entry]](), dict[Any, Entry]()
     for entry in found:
+        if "factor" in entry.headings and entry.sheet.name not in own:
+            first = spelt.setdefault((*map(heading, entry.columns),), entry)
+            if first.columns != entry.columns:
+                was, now = (":".join(each.columns) for each in (first, entry))
+                entry.refuse(
+                    f"{now!r} is spelt {was!r} in row {first.row + 1}", "Spell it one way."
+                )
         tables.setdefault((entry.sheet.name, entry.columns), []).append(entry)
     return sorted(tables.values(), key=lambda rows: len(rows[0].columns) > 1)
 
@@ -524,7 +535,7 @@ def read_plan[T: Tariff](
     )
     read = [sheet for name, sheet in sheets.items() if not ours or name not in OWN_SHEETS[1:]]
     base = _base([*filter(_is_base, found)], read, rules)
-    groups = _grouped([entry for entry in found if not _is_base(entry)])
+    groups = _grouped([entry for entry in found if not _is_base(entry)], rules.own)
     tables = [_table(rows, rules) for rows in groups]
     _check_together(tables, [rows[0] for rows in groups])
     if tables:
