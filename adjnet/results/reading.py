@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, time, timedelta
 from decimal import Decimal
-from math import inf, isclose, isfinite, prod
+from math import isclose, isfinite, prod
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,7 @@ from .storage import SavedFamily, restore_family
 from .tariff import Tariff, margins_of
 from ..terms.tables import MISSING, Axis, Table, as_text, plain
 
-# %% ../../nbs/source/08_results/41_reading.ipynb #f54d59bf
+# %% ../../nbs/source/08_results/41_reading.ipynb #bb3d1ecf
 BASES = {
     "base",
     "intercept",
@@ -81,7 +81,7 @@ def _decimal_mark(found: list[Entry], link: Link) -> str:
             )
     return "."
 
-
+# %% ../../nbs/source/08_results/41_reading.ipynb #a4cbfd7d
 @dataclass(frozen=True)
 class _Rules:
     "How one file is to be read."
@@ -143,9 +143,9 @@ def _span(label: Any, decimal: str) -> Span | None:
 
 
 def _check_edges(entry: Entry, at: int, span: Span, rules: _Rules) -> None:
-    for end, allowed in ("lower", [span.low]), ("upper", [span.high, span.after]):
+    for end, allowed in ("lower", [float(span.low)]), ("upper", [float(span.high), span.after]):
         edge = rules.number(entry, name := side_column(f"{end}_edge", at))
-        if edge is not None and not any(isclose(edge, float(k), rel_tol=1e-14) for k in allowed):
+        if edge is not None and not any(isclose(edge, k, rel_tol=1e-14) for k in allowed):
             entry.refuse(
                 f"{name} is {plain(edge)}, but the band is {entry.labels[at]!r}", "Make them agree."
             )
@@ -176,14 +176,14 @@ def _bands(name: str, labels: Labels, rules: _Rules) -> Side:
                 "Make each begin where the last ends, as in 18-24 and 25-39, or [18, 25) "
                 "and [25, 40).",
             )
-    if len(order) == 1 and (spans[order[0]].low, spans[order[0]].high) != (-inf, inf):
+    if len(order) == 1 and any(end.is_finite() for end in spans[order[0]][:2]):
         labels[order[0]].refuse(
             f"{name!r} has one band, which would hold every value", "Add the others."
         )
     axis = Cuts(name, tuple(spans[label].start for label in order[1:]), missing=bool(gaps))
     return axis, dict(zip(order, range(len(order)))) | dict.fromkeys(gaps, axis.count)
 
-
+# %% ../../nbs/source/08_results/41_reading.ipynb #9a0eb648
 def _slope(name: str, labels: Labels, rules: _Rules) -> Side:
     centres, found = set[Any](), {}
     for label, entry in labels.items():
@@ -302,7 +302,7 @@ def _groups(name: str, at: int, labels: Labels, rules: _Rules) -> Side:
     axis = (Ranks if ordered else Groups)(name, groups, bool(others))
     return axis, dict(zip(named, range(len(named)))) | dict.fromkeys(others, len(named))
 
-
+# %% ../../nbs/source/08_results/41_reading.ipynb #d1e832d3
 def _side(at: int, found: list[Entry], rules: _Rules) -> Side:
     "One axis of a table. In a typed table, it has bands if most labels are ranges or numbers."
     first, labels = found[0], dict[Any, Entry]()
@@ -385,7 +385,7 @@ def _table(found: list[Entry], rules: _Rules) -> Table:
         axes = (replace(axes[0], base=int(np.lexsort([-np.nan_to_num(weight), abs(effects)])[0])),)
     return given(axes, effects, weight).having(observed=observed)
 
-
+# %% ../../nbs/source/08_results/41_reading.ipynb #f52435aa
 def _base(found: list[Entry], sheets: list[Sheet], rules: _Rules) -> Table:
     "The base rate: a row of a long table or, outside the tables, a name with a figure beside it."
     effect = rules.link.effect

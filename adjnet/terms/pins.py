@@ -50,7 +50,8 @@ class Pinned(Terms):
         known = (
             pins.offsets[term.locate(frame, unseen)(slice(None))] for term, pins in self.each()
         )
-        return replace(target, offset=sum(known, 0.0 if target.offset is None else target.offset))
+        offset = np.zeros(len(frame)) if target.offset is None else target.offset
+        return replace(target, offset=sum(known, offset))
 
     def released(self, coef: Floats) -> Floats:
         coef = coef.copy()
