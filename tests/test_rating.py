@@ -61,8 +61,9 @@ def test_columns_and_order():
     model, X, _ = fitted()
     table = model.rating_table()
     names = "factor level weight observed fitted coefficient relativity credibility"
-    names += " lower_edge upper_edge lower_edge_2 upper_edge_2"
-    assert list(table) == names.split()
+    names += " lower_edge upper_edge"
+    assert list(table)[:10] == names.split()
+    assert {*table.columns[10:]} == {"lower_edge_2", "upper_edge_2", "levels", "levels_2"}
     assert list(table["factor"].unique()) == ["(base)", *X, *map(":".join, PAIRS)]
     assert rows(table, "fuel").index.tolist() == ["=1+1", "diesel", "petrol", "(missing)"]
     assert [*map(type, rows(table, "code").index)] == [int, float, str]
