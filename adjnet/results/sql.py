@@ -11,7 +11,6 @@ from datetime import datetime
 from importlib.util import find_spec
 from typing import Any
 
-import numpy as np
 lazy import sqlglot
 lazy from sqlglot import exp
 
