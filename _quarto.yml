@@ -53,6 +53,8 @@ website:
             contents: source/10_diagnostics/*
           - section: Plots
             contents: source/11_plots/*
+          - section: The report
+            contents: source/12_reports/*
           - section: Data sets
             contents: source/13_data/*
           - section: "Appendix: compiling and threads"
