@@ -72,7 +72,7 @@ class DualHessian:
         return np.asarray(solve_triangular(factor, half, 1, lower=True, check_finite=False))
 
 # %% ../../nbs/source/05_solvers/15_dual.ipynb #6c460bca
-def dual_minimum(fit: DualFit, lam: float, around: Floats, u: Floats) -> tuple[Floats, ...]:
+def dual_minimum(fit: "DualFit", lam: float, around: Floats, u: Floats) -> tuple[Floats, ...]:
     "The coefficients, η and slopes at the minimum of the model `around` an η. `u` is a guess."
     (_, slope, curvature, _), x = fit.derivatives(around), fit.x
     root = np.sqrt(np.maximum(curvature, 1e-8 * curvature.max()) * (fit.rows.weight > 0))

@@ -111,8 +111,8 @@ def diverging(
             return int(fit), int(listed.slots[1 + far.argmax()])
     return None
 
-# %% ../../nbs/source/05_solvers/14_newton.ipynb #f98295fe
-def renew(fitter: NewtonFitter, lam: float, tables: Floats) -> None:
+# %% ../../nbs/source/05_solvers/14_newton.ipynb #1736406a
+def renew(fitter: "NewtonFitter", lam: float, tables: Floats) -> None:
     "Make the fitter's Hessians at its trials, where a pass has given these `tables`."
     problem, listed, fits = fitter.problem, fitter.listed, len(fitter.start)
     state, passes = listed.state, fitter.passes - fitter.began
@@ -141,8 +141,10 @@ def renew(fitter: NewtonFitter, lam: float, tables: Floats) -> None:
     )
     fitter.age = Age(max(first, patience), max(again, patience))
 
-# %% ../../nbs/source/05_solvers/14_newton.ipynb #31950b09
-def evaluate(fitter: NewtonFitter, live: Ints, lam: float, overdue: bool) -> tuple[Floats, Floats]:
+# %% ../../nbs/source/05_solvers/14_newton.ipynb #b9b063a9
+def evaluate(
+    fitter: "NewtonFitter", live: Ints, lam: float, overdue: bool
+) -> tuple[Floats, Floats]:
     "Pass over the rows for the `live` fits' losses and objectives, and their gradients."
     problem, listed, weight = fitter.problem, fitter.listed, fitter.problem.weight[live, None]
     count = 3 if overdue and not suits_full_hessian(problem.shape) else 1
@@ -161,7 +163,7 @@ def evaluate(fitter: NewtonFitter, live: Ints, lam: float, overdue: bool) -> tup
     return np.array([loss, objective]), tables[0]
 
 
-def step(fitter: NewtonFitter, live: Ints, lam: float, done: Bools, *given: Floats) -> None:
+def step(fitter: "NewtonFitter", live: Ints, lam: float, done: Bools, *given: Floats) -> None:
     "Run `advance` on the `live` fits that are not `done`."
     state, penalty = fitter.listed.state, fitter.problem.penalty if lam else ELASTIC_NET
     size, minimum = state.trial.shape[1], minimizer(type(penalty))
@@ -190,7 +192,7 @@ MOST_PASSES = 5000  # for one λ
 NO_MIXTURE, NO_VALUES = np.empty(0), np.empty((0, 0))
 
 
-def begin(fitter: NewtonFitter, lam: float, done: Bools) -> None:
+def begin(fitter: "NewtonFitter", lam: float, done: Bools) -> None:
     "Set the first trials. A fitter's very first λ takes a pass at its starting point."
     listed, every, fitter.began = fitter.listed, np.arange(len(done)), fitter.passes
     if fitter.age is None:

@@ -51,8 +51,8 @@ def null_from_gram(gram: Quadratics) -> Sums:
     tables = gradient + shift * hessian[:, 0], hessian[:, 0], hessian.diagonal(0, 1, 2)
     return gram.loss + (shift * gradient[:, :1])[:, 0] / 2, np.array(tables)
 
-# %% ../../nbs/source/05_solvers/03_problem.ipynb #5c123827
-def penalty_scale(problem: Problem, scaling: str) -> Floats:
+# %% ../../nbs/source/05_solvers/03_problem.ipynb #62693795
+def penalty_scale(problem: "Problem", scaling: str) -> Floats:
     "The scale on which each coefficient is penalized (fit × slot)."
     if scaling == "none":
         return np.ones(problem.movable.shape)
@@ -70,7 +70,7 @@ def penalty_scale(problem: Problem, scaling: str) -> Floats:
     return np.where(varies & (errors > 0), adjusted_scale(unit, errors, counted), constant)
 
 
-def penalty_weights(problem: Problem, l1_ratio: float, scale: Floats) -> Floats:
+def penalty_weights(problem: "Problem", l1_ratio: float, scale: Floats) -> Floats:
     "The weights and bounds (fit × 4 × slot) of the first `len(scale)` fits."
     fits, rules = slice(len(scale)), problem.rules
     movable, weights = problem.movable[fits], np.empty((len(scale), 4, problem.layout.size))
@@ -86,7 +86,7 @@ def penalty_weights(problem: Problem, l1_ratio: float, scale: Floats) -> Floats:
     return weights
 
 # %% ../../nbs/source/05_solvers/03_problem.ipynb #c8db6b3f
-def movable(problem: Problem) -> Bools:
+def movable(problem: "Problem") -> Bools:
     "The coefficients (fit × slot) that the training rows have a say in."
     rules, varies, pairs = problem.rules, problem.moments.variance > 0, problem.layout.parents
     found = varies if rules.intercept else varies | (problem.moments.mean != 0)

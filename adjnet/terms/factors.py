@@ -142,7 +142,7 @@ def names_base(name: str, settings: Settings) -> bool:
     return name in settings.base if isinstance(settings.base, dict) else settings.base != "auto"
 
 
-def learn_factor(name: str, counts: Counts, settings: Settings) -> Factor:
+def learn_factor(name: str, counts: Counts, settings: Settings) -> "Factor":
     weights = weights_by_level(counts) | {None: counts.missing or 0.0}
     levels, base = tuple(level for level, weight in weights.items() if weight), settings.base
     factor = Factor(name, levels, heaviest(np.array([*filter(None, weights.values())])), True)
