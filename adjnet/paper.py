@@ -23,6 +23,7 @@ from scipy.special import ndtr
 
 from .base.arrays import Floats, Ints
 from .base.threads import serial_blas
+from .estimators.marginal import AdjNetAuto
 from .inputs.settings import check, is_count, is_list, is_number
 from .replications import Batch, RStream, cell_sums, relaxed_cv
 
@@ -78,17 +79,21 @@ class Design:
 
 PAPER = Design()
 
-# %% ../nbs/paper/07_simulations.ipynb #55295254
+# %% ../nbs/paper/07_simulations.ipynb #7e5744e4
 def _stream(seed: int) -> RStream:
     check(is_count(seed, -(2**31)) and seed < 2**31, "seed", seed, "a 32-bit integer, as in R")
     return RStream(seed)
 
 
+def _kinds(cell: Ints) -> pd.DataFrame:
+    dealer = pd.Categorical.from_codes(cell % 6, [f"dealer{k}" for k in range(1, 7)])
+    return pd.DataFrame({"suv": cell // 6, "dealer": dealer})
+
+
 def car_prices(seed: int = 12345, design: Design = PAPER) -> pd.DataFrame:
     "The paper's second data set: the first replication of the simulations."
     cell, extra = design.cars(_stream(seed).normals(2, design.rows))
-    dealer = pd.Categorical.from_codes(cell % 6, [f"dealer{k}" for k in range(1, 7)])
-    return pd.DataFrame({"suv": cell // 6, "dealer": dealer, "price": design.price + extra})
+    return _kinds(cell).assign(price=design.price + extra)
 
 # %% ../nbs/paper/07_simulations.ipynb #d3c062c1
 METHODS = {"ridge": 0.0, "lasso": 1.0, "elastic net": 0.5}
@@ -157,13 +162,13 @@ def fixed_lambda_study(
     "The table of the paper's section 3.2: `method`, `scaling`, `term`, `mean` and `sd`."
     return summarize(fixed_lambda_draws(n_sims, seed, design, lams))
 
-# %% ../nbs/paper/07_simulations.ipynb #660c2427
+# %% ../nbs/paper/07_simulations.ipynb #8431d42b
 FOLDS = 10
 
 
-def cv_draws(n_sims: int = 1_000, seed: int = 12345, design: Design = PAPER) -> pd.DataFrame:
-    "The cross-validated estimates, with a row for each replication, method and scaling."
-    stream, labels, found = _stream(seed), np.arange(design.rows) % FOLDS, []
+def _cv_replications(n_sims: int, seed: int, design: Design) -> Iterator[tuple[Ints, Floats, Ints]]:
+    "A few replications at a time: the cars' kinds and costs, and each way's folds."
+    stream, labels = _stream(seed), np.arange(design.rows) % FOLDS
     script_order = sorted(range(len(_WAYS)), key=lambda way: COMPARED.index(_WAYS[way][1]))
     for count in _chunks(n_sims, design):
         normals = np.empty((count, 2, design.rows))
@@ -173,7 +178,14 @@ def cv_draws(n_sims: int = 1_000, seed: int = 12345, design: Design = PAPER) -> 
             for way in script_order:
                 groups[way, sim] = sim * FOLDS + stream.shuffled(labels)
                 stream.normals(FOLDS + 1, len(TERMS))
-        (cell, extra), fits = design.cars(normals), []
+        yield *design.cars(normals), groups
+
+
+def cv_draws(n_sims: int = 1_000, seed: int = 12345, design: Design = PAPER) -> pd.DataFrame:
+    "The cross-validated estimates, with a row for each replication, method and scaling."
+    found = []
+    for cell, extra, groups in _cv_replications(n_sims, seed, design):
+        count, fits = len(cell), []
         for group, (ratio, scaling) in zip(groups, _WAYS):
             sums = cell_sums(group, count * FOLDS, cell, len(CELLS), extra)
             with serial_blas():
@@ -187,6 +199,18 @@ def cv_draws(n_sims: int = 1_000, seed: int = 12345, design: Design = PAPER) -> 
 def cv_study(n_sims: int = 1_000, seed: int = 12345, design: Design = PAPER) -> pd.DataFrame:
     "The table of the paper's section 3.3: `method`, `scaling`, `term`, `mean` and `sd`."
     return summarize(cv_draws(n_sims, seed, design))
+
+# %% ../nbs/paper/07_simulations.ipynb #1fc02d7d
+def _learnt_prices(n_sims: int, seed: int, design: Design) -> Floats:
+    "`AdjNetAuto`'s prices (replication × kind of car), on the data sets of `cv_draws`."
+    model, kinds = AdjNetAuto(n_jobs=1, progress=False), _kinds(np.arange(len(CELLS)))
+    return np.array(
+        [
+            model.fit(_kinds(cell), design.price + extra).predict(kinds)
+            for cells, extras, _ in _cv_replications(n_sims, seed, design)
+            for cell, extra in zip(cells, extras)
+        ]
+    )
 
 # %% ../nbs/paper/08_fair_comparison.ipynb #c06079d1
 from .inputs.settings import check_choice

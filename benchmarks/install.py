@@ -65,3 +65,17 @@ def rscript() -> str:
     print(f"Installing R in {HOME}", file=sys.stderr)
     _conda(HOME / "r", "r-glmnet>=5", *(f"r-{name.lower()}" for name in R_PACKAGES))
     return own
+
+
+@cache
+def mgcv_rscript() -> str:
+    """An Rscript that has mgcv: the one on PATH, or else one from conda-forge."""
+    own = str(HOME / "mgcv/bin/Rscript")
+    for candidate in ("Rscript", own):
+        if works(candidate, "-e", "library(mgcv)"):
+            return candidate
+    if not shutil.which("micromamba"):
+        sys.exit("bam needs R with mgcv, or micromamba, on PATH. Or leave it out of --entrants.")
+    print(f"Installing R in {HOME}", file=sys.stderr)
+    _conda(HOME / "mgcv", "r-mgcv")
+    return own

@@ -27,7 +27,7 @@ from benchmarks.task import CORES, Array, Solution
 Report = dict[str, Any]
 
 
-def _memory(field: str) -> int:
+def resident(field: str) -> int:
     """Bytes resident now (VmRSS) or at the peak (VmHWM), as Linux counts them."""
     return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
@@ -40,7 +40,7 @@ def _keep(folder: Path, coefs: Array) -> None:
 
 def _timed(call: Callable[[], Any], repeat_for: float) -> tuple[Any, Report]:
     Path("/proc/self/clear_refs").write_text("5")  # forgets this process's peak so far
-    before = _memory("VmRSS")
+    before = resident("VmRSS")
     print("start", flush=True)
     seconds: list[float] = []
     while not seconds or sum(seconds) < repeat_for:
@@ -49,7 +49,7 @@ def _timed(call: Callable[[], Any], repeat_for: float) -> tuple[Any, Report]:
         seconds.append(time.perf_counter() - start)
         if len(seconds) == 1:
             print("done", flush=True)
-            peak = _memory("VmHWM")
+            peak = resident("VmHWM")
     return result, {"seconds": min(seconds), "peak_bytes": peak, "added_bytes": peak - before}
 
 

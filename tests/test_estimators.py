@@ -114,7 +114,10 @@ def test_the_demo(capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["adjnet"])
     runpy.run_module("adjnet", run_name="__main__")
     lines = capsys.readouterr().out.splitlines()
-    assert any("health[poor]" in line for line in lines)
-    assert all(3 < float(line.split()[-1].strip("%")) < 20 for line in lines[-3:-1])
-    first, second = (float(line.split()[-2]) for line in lines[-3:-1])
-    assert float(lines[-1].split()[-2]) == pytest.approx(first - second, abs=2e-4)
+    assert any(line.split()[:2] == ["health", "poor"] for line in lines)
+    ours, *rivals = (
+        line.replace("plain GLM", "GLM").replace("%", "").split() for line in lines[-3:]
+    )
+    for _, explained, lead, _, _ in rivals:
+        assert 3 < float(explained) < 20
+        assert float(lead) == pytest.approx(float(ours[1]) - float(explained), abs=0.016)

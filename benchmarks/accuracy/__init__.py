@@ -1,0 +1,1 @@
+"""The race of accuracy and speed that `make evidence` runs."""
