@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_PASSES', 'NO_MIXTURE', 'NO_VALUES', 'extrapolation', 'set_diagonal', 'first_state', 'at_an_end', 'diverging',
-           'renew', 'evaluate', 'step', 'anchor_nests', 'begin', 'NewtonFitter']
+           'NewtonFitter', 'renew', 'evaluate', 'step', 'anchor_nests', 'begin']
 
 # %% ../../nbs/source/05_solvers/14_newton.ipynb #eb96028d
 from collections.abc import Sequence
@@ -111,98 +111,9 @@ def diverging(
             return int(fit), int(listed.slots[1 + far.argmax()])
     return None
 
-# %% ../../nbs/source/05_solvers/14_newton.ipynb #1736406a
-def renew(fitter: "NewtonFitter", lam: float, tables: Floats) -> None:
-    "Make the fitter's Hessians at its trials, where a pass has given these `tables`."
-    problem, listed, fits = fitter.problem, fitter.listed, len(fitter.start)
-    state, passes = listed.state, fitter.passes - fitter.began
-    fitter.growth = min(2 * fitter.growth, 64) if passes > 8 else fitter.growth
-    fresh = fitter.age is None or fitter.age.lams > 0  # else shared Hessians have not been enough
-    blocks = choose_dense_block(
-        problem, listed.slots, state.weights, lam, state.trial, tables[0], fitter.growth, fresh
-    )
-    size, spare = blocks.shape[1], 0 if problem.penalty.elastic else problem.layout.size
-    share = fresh and can_share(problem, size) and bool((blocks == blocks[0]).all())
-    sums = hessians(problem, listed.widen(state.trial), listed.slots[blocks], share)
-    listed.state = state._replace(dense_block=blocks)
-    fitter.work = workspace(sums, np.take_along_axis(state.trial, blocks, 1), spare)
-    if len(tables) == 3:
-        set_diagonal(state, tables, problem.rules.intercept)
-        np.put_along_axis(state.diagonal[:, :BASE], blocks[:, None], 0.0, 2)
-    slopes, curvatures = sums[:, -1, :-1], sums.diagonal(0, 1, 2)[:, :-1]
-    base = curvatures - np.take_along_axis(state.diagonal[:, RATE], blocks, 1) * slopes
-    np.put_along_axis(state.diagonal[:, BASE], blocks, base, 1)
-    mending = fits * (size**3 / 300 + size**2 / 2)  # nanoseconds, roughly
-    state.limits["slack"] = 0.1 if mending < pass_time(problem, fits, size) else np.inf
-    state.status["remembered"] = 0
-    patience = passes / 2 if size < problem.layout.size else 0  # mixing needs time to learn
-    first, again = (
-        hessian_price(problem, fits, size, s) for s in (can_share(problem, size), False)
-    )
-    fitter.age = Age(max(first, patience), max(again, patience))
-
-# %% ../../nbs/source/05_solvers/14_newton.ipynb #b9b063a9
-def evaluate(
-    fitter: "NewtonFitter", live: Ints, lam: float, overdue: bool
-) -> tuple[Floats, Floats]:
-    "Pass over the rows for the `live` fits' losses and objectives, and their gradients."
-    problem, listed, weight = fitter.problem, fitter.listed, fitter.problem.weight[live, None]
-    count = 3 if overdue and not suits_full_hessian(problem.shape) else 1
-    state, trial = listed.state, listed.state.trial[live]
-    losses, tables = problem.sweep(trial, live, slots=listed.index, tables=count)
-    fitter.held_out[live], fitter.passes = losses[1], fitter.passes + 1
-    loss = losses[0] / weight[:, 0]
-    objective = loss + lam * problem.penalty.value(trial, state.weights[live], state.groups)
-    if not listed.whole:
-        listed.check(lam, live, tables[0], weight)
-    tables = np.divide(tables[..., listed.index], weight, order="C")
-    if overdue:
-        worst = state.status["least"] + state.limits["wild"] / 1000
-        if fitter.age is None or (objective <= worst).all():
-            renew(fitter, lam, tables)
-    return np.array([loss, objective]), tables[0]
-
-
-def step(fitter: "NewtonFitter", live: Ints, lam: float, done: Bools, *given: Floats) -> None:
-    "Run `advance` on the `live` fits that are not `done`."
-    state, penalty = fitter.listed.state, fitter.problem.penalty if lam else ELASTIC_NET
-    size, minimum = state.trial.shape[1], minimizer(type(penalty))
-
-    def some(at: Ints) -> bool:
-        mixture, values, gradients = given
-        room = np.empty((2, size))
-        advance(state, fitter.work, minimum, live, at, lam, mixture, values, gradients, room, done)
-        return True
-
-    work = state.dense_block.shape[1] ** 2 + 10 * size
-    over_fits(fitter.problem, np.flatnonzero(~done[live]), work, some)
-
-
-def anchor_nests(listed: ListedState, nests: Sequence[Nests | Tree], live: Ints) -> None:
-    "Anchor the next trials' nested levels, and list any level that this moves from 0."
-    coef = listed.widen(listed.state.trial)
-    for some in nests:
-        some.anchor(coef, live)
-    if (joining := (coef != 0).any(0) & ~listed.listed).any():
-        listed.relist(listed.listed | joining)
-    listed.state.trial[:] = coef[:, listed.index]
-
-# %% ../../nbs/source/05_solvers/14_newton.ipynb #c01e0b25
+# %% ../../nbs/source/05_solvers/14_newton.ipynb #0a294de6
 MOST_PASSES = 5000  # for one λ
 NO_MIXTURE, NO_VALUES = np.empty(0), np.empty((0, 0))
-
-
-def begin(fitter: "NewtonFitter", lam: float, done: Bools) -> None:
-    "Set the first trials. A fitter's very first λ takes a pass at its starting point."
-    listed, every, fitter.began = fitter.listed, np.arange(len(done)), fitter.passes
-    if fitter.age is None:
-        weights, start = listed.state.weights, fitter.start[:, listed.index]
-        listed.state.trial[:] = start.clip(weights[:, LOWER], weights[:, UPPER])
-        (losses, _), gradients = evaluate(fitter, every, lam, overdue=True)
-        state = listed.state
-        state.solved[:, 0, POINT], state.solved[:, 0, SLOPE] = state.trial, gradients
-        state.status["last_loss"] = losses
-    step(fitter, every, lam, done, extrapolation(fitter.known, lam), NO_VALUES, NO_VALUES)
 
 # %% ../../nbs/source/05_solvers/14_newton.ipynb #b569ebd5
 class NewtonFitter:
@@ -257,3 +168,90 @@ class NewtonFitter:
         self.age.next_lam()
         self.known, coefs = [lam, *self.known[:1]], listed.widen(listed.state.trial)[:, None]
         return Run(coefs, bool(done.all()), self.held_out[:, None].copy())
+
+# %% ../../nbs/source/05_solvers/14_newton.ipynb #f98295fe
+def renew(fitter: NewtonFitter, lam: float, tables: Floats) -> None:
+    "Make the fitter's Hessians at its trials, where a pass has given these `tables`."
+    problem, listed, fits = fitter.problem, fitter.listed, len(fitter.start)
+    state, passes = listed.state, fitter.passes - fitter.began
+    fitter.growth = min(2 * fitter.growth, 64) if passes > 8 else fitter.growth
+    fresh = fitter.age is None or fitter.age.lams > 0  # else shared Hessians have not been enough
+    blocks = choose_dense_block(
+        problem, listed.slots, state.weights, lam, state.trial, tables[0], fitter.growth, fresh
+    )
+    size, spare = blocks.shape[1], 0 if problem.penalty.elastic else problem.layout.size
+    share = fresh and can_share(problem, size) and bool((blocks == blocks[0]).all())
+    sums = hessians(problem, listed.widen(state.trial), listed.slots[blocks], share)
+    listed.state = state._replace(dense_block=blocks)
+    fitter.work = workspace(sums, np.take_along_axis(state.trial, blocks, 1), spare)
+    if len(tables) == 3:
+        set_diagonal(state, tables, problem.rules.intercept)
+        np.put_along_axis(state.diagonal[:, :BASE], blocks[:, None], 0.0, 2)
+    slopes, curvatures = sums[:, -1, :-1], sums.diagonal(0, 1, 2)[:, :-1]
+    base = curvatures - np.take_along_axis(state.diagonal[:, RATE], blocks, 1) * slopes
+    np.put_along_axis(state.diagonal[:, BASE], blocks, base, 1)
+    mending = fits * (size**3 / 300 + size**2 / 2)  # nanoseconds, roughly
+    state.limits["slack"] = 0.1 if mending < pass_time(problem, fits, size) else np.inf
+    state.status["remembered"] = 0
+    patience = passes / 2 if size < problem.layout.size else 0  # mixing needs time to learn
+    first, again = (
+        hessian_price(problem, fits, size, s) for s in (can_share(problem, size), False)
+    )
+    fitter.age = Age(max(first, patience), max(again, patience))
+
+# %% ../../nbs/source/05_solvers/14_newton.ipynb #31950b09
+def evaluate(fitter: NewtonFitter, live: Ints, lam: float, overdue: bool) -> tuple[Floats, Floats]:
+    "Pass over the rows for the `live` fits' losses and objectives, and their gradients."
+    problem, listed, weight = fitter.problem, fitter.listed, fitter.problem.weight[live, None]
+    count = 3 if overdue and not suits_full_hessian(problem.shape) else 1
+    state, trial = listed.state, listed.state.trial[live]
+    losses, tables = problem.sweep(trial, live, slots=listed.index, tables=count)
+    fitter.held_out[live], fitter.passes = losses[1], fitter.passes + 1
+    loss = losses[0] / weight[:, 0]
+    objective = loss + lam * problem.penalty.value(trial, state.weights[live], state.groups)
+    if not listed.whole:
+        listed.check(lam, live, tables[0], weight)
+    tables = np.divide(tables[..., listed.index], weight, order="C")
+    if overdue:
+        worst = state.status["least"] + state.limits["wild"] / 1000
+        if fitter.age is None or (objective <= worst).all():
+            renew(fitter, lam, tables)
+    return np.array([loss, objective]), tables[0]
+
+
+def step(fitter: NewtonFitter, live: Ints, lam: float, done: Bools, *given: Floats) -> None:
+    "Run `advance` on the `live` fits that are not `done`."
+    state, penalty = fitter.listed.state, fitter.problem.penalty if lam else ELASTIC_NET
+    size, minimum = state.trial.shape[1], minimizer(type(penalty))
+
+    def some(at: Ints) -> bool:
+        mixture, values, gradients = given
+        room = np.empty((2, size))
+        advance(state, fitter.work, minimum, live, at, lam, mixture, values, gradients, room, done)
+        return True
+
+    work = state.dense_block.shape[1] ** 2 + 10 * size
+    over_fits(fitter.problem, np.flatnonzero(~done[live]), work, some)
+
+
+def anchor_nests(listed: ListedState, nests: Sequence[Nests | Tree], live: Ints) -> None:
+    "Anchor the next trials' nested levels, and list any level that this moves from 0."
+    coef = listed.widen(listed.state.trial)
+    for some in nests:
+        some.anchor(coef, live)
+    if (joining := (coef != 0).any(0) & ~listed.listed).any():
+        listed.relist(listed.listed | joining)
+    listed.state.trial[:] = coef[:, listed.index]
+
+# %% ../../nbs/source/05_solvers/14_newton.ipynb #c01e0b25
+def begin(fitter: NewtonFitter, lam: float, done: Bools) -> None:
+    "Set the first trials. A fitter's very first λ takes a pass at its starting point."
+    listed, every, fitter.began = fitter.listed, np.arange(len(done)), fitter.passes
+    if fitter.age is None:
+        weights, start = listed.state.weights, fitter.start[:, listed.index]
+        listed.state.trial[:] = start.clip(weights[:, LOWER], weights[:, UPPER])
+        (losses, _), gradients = evaluate(fitter, every, lam, overdue=True)
+        state = listed.state
+        state.solved[:, 0, POINT], state.solved[:, 0, SLOPE] = state.trial, gradients
+        state.status["last_loss"] = losses
+    step(fitter, every, lam, done, extrapolation(fitter.known, lam), NO_VALUES, NO_VALUES)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['REFUSED', 'mapped', 'level_reader', 'refuse_unseen', 'base_position', 'heaviest', 'weights_by_level', 'check_levels',
-           'names_base', 'learn_factor', 'Factor', 'check_plain']
+           'Factor', 'names_base', 'learn_factor', 'check_plain']
 
 # %% ../../nbs/source/03_terms/05_factors.ipynb #3ff68556
 from collections.abc import Callable, Mapping
@@ -136,24 +136,6 @@ def check_levels(name: str, counts: Counts, summary: Summary) -> None:
                 "together. Drop that row of totals, or list the column in categorical=."
             )
 
-# %% ../../nbs/source/03_terms/05_factors.ipynb #9f37dbe5
-def names_base(name: str, settings: Settings) -> bool:
-    "Whether the user has chosen this factor's base class."
-    return name in settings.base if isinstance(settings.base, dict) else settings.base != "auto"
-
-
-def learn_factor(name: str, counts: Counts, settings: Settings) -> "Factor":
-    weights = weights_by_level(counts) | {None: counts.missing or 0.0}
-    levels, base = tuple(level for level, weight in weights.items() if weight), settings.base
-    factor = Factor(name, levels, heaviest(np.array([*filter(None, weights.values())])), True)
-    if isinstance(base, dict) and name in base:
-        return factor.based(base[name])
-    if base in ("first", "last"):
-        last = max(len(levels) - 1 - (levels[-1] is None), 0)
-        return replace(factor, base=0 if base == "first" else last)
-    dropped = base == "most_common" or name in settings.bounds or settings.is_free(name)
-    return replace(factor, dropped=dropped or (settings.intercept and len(levels) <= 2))
-
 # %% ../../nbs/source/03_terms/05_factors.ipynb #ef03d0fd
 @dataclass(frozen=True)
 class Factor(Column):
@@ -214,6 +196,24 @@ class Factor(Column):
     def check(self) -> None:
         check_plain(self.levels, "levels")
         need(0 <= self.base < self.size, "base", f"from 0 to {self.size - 1}")
+
+# %% ../../nbs/source/03_terms/05_factors.ipynb #9f37dbe5
+def names_base(name: str, settings: Settings) -> bool:
+    "Whether the user has chosen this factor's base class."
+    return name in settings.base if isinstance(settings.base, dict) else settings.base != "auto"
+
+
+def learn_factor(name: str, counts: Counts, settings: Settings) -> Factor:
+    weights = weights_by_level(counts) | {None: counts.missing or 0.0}
+    levels, base = tuple(level for level, weight in weights.items() if weight), settings.base
+    factor = Factor(name, levels, heaviest(np.array([*filter(None, weights.values())])), True)
+    if isinstance(base, dict) and name in base:
+        return factor.based(base[name])
+    if base in ("first", "last"):
+        last = max(len(levels) - 1 - (levels[-1] is None), 0)
+        return replace(factor, base=0 if base == "first" else last)
+    dropped = base == "most_common" or name in settings.bounds or settings.is_free(name)
+    return replace(factor, dropped=dropped or (settings.intercept and len(levels) <= 2))
 
 # %% ../../nbs/source/03_terms/05_factors.ipynb #b6e14f51
 def check_plain(levels: tuple[Level, ...], field: str) -> None:
