@@ -196,8 +196,8 @@ class Page(Summary):
             f"On the {len(noise)} shuffled tasks, the score runs from "
             f"{noise.explained.min():.2f}% to {noise.explained.max():.2f}%, with a median of "
             f"{noise.explained.median():.2f}%. The median model spends {noise.edf.median():.0f} "
-            f"degrees of freedom, and {(noise.interactions > 0).sum()} of them take on an "
-            "interaction."
+            "degrees of freedom, and an interaction comes in on "
+            f"{(noise.interactions > 0).sum()} of the tasks."
         ).replace("-", "−")
 
     def recipes(self) -> str:
