@@ -21,7 +21,7 @@ override ADJNET_DATA := $(shell cd "$(ADJNET_DATA)" 2>/dev/null && pwd $(if $(fi
 export ADJNET_DATA
 RUN_NOTEBOOKS := "$(BIN)/nbdev-test" $(if $(ADJNET_DATA),--flags realdata)
 
-.PHONY: help demo test test-kernels lab lint export outputs docs bench bench-dask bench-tariff evidence
+.PHONY: help demo test test-kernels lab lint export outputs docs bench bench-calls bench-dask bench-tariff evidence
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-12s %s\n", $$1, $$2}'
@@ -72,6 +72,10 @@ docs: ## build the site in _docs/
 bench: $(DEV) ## race adjnet against glmnet, glum and others
 	"$(BIN)/python" -m benchmarks $(ARGS)
 	"$(BIN)/python" tools/readme.py
+
+bench-calls: $(DEV) ## time every public function, and see how its cost grows
+	"$(BIN)/python" -m benchmarks.calls $(ARGS)
+	"$(BIN)/python" -m benchmarks --page-only
 
 bench-dask: $(DEV) ## time a fit to 50 million rows on a local Dask cluster
 	"$(BIN)/python" -m benchmarks.cluster $(ARGS)

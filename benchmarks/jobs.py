@@ -6,6 +6,7 @@ To profile one, `case, _ = prepare("poisson-cv")` holds its data, and `case.call
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import polars as pl
@@ -52,7 +53,16 @@ def _correlated(n_rows: int, n_columns: int, family: str, kind: Kind) -> Job:
 def _mixed(n_rows: int, n_columns: int, family: str, l1_ratio: float) -> Job:
     lasso = _correlated(n_rows, n_columns, family, "cv")
     title = f"{lasso.title}, {f'l1_ratio {l1_ratio}' if l1_ratio else 'ridge'}"
-    return Job(title, _changed(lasso.make, options={"l1_ratio": l1_ratio}), 1, "glmnet adelie")
+    return Job(title, _changed(lasso.make, options={"l1_ratio": l1_ratio}), 2, "glmnet adelie")
+
+
+def _crowded(family: str) -> Job:
+    def make(size: float) -> Case:
+        case = tables.crowded(int(6000 * size**0.5), int(3000 * size**0.5), family)
+        return replace(case, kind="path", lam_min_ratio=1e-2)
+
+    title = f"6,000 × 3,000, all with an effect, {family.capitalize()} path"
+    return Job(title, make, 2, "adelie glmnet")
 
 
 def _larger(n_rows: int, n_columns: int, family: str) -> Job:
@@ -162,9 +172,14 @@ RACES = {
     "sparse-cv": Job(
         "Sparse 31,622 × 15,811, Binomial CV",
         lambda size: tables.scattered(size / 10, "binomial"),
-        1,
+        2,
         "glmnet adelie",
     ),
+    "short-gaussian-path": replace(
+        _correlated(300, 9000, "gaussian", "path"), peers="glmnet adelie"
+    ),
+    "crowded-gaussian-path": _crowded("gaussian"),
+    "crowded-binomial-path": _crowded("binomial"),
 }
 
 SCALING = {
@@ -213,7 +228,20 @@ VARIANTS = {
     ),
 }
 
-JOBS = RACES | SCALING | LARGER | VARIANTS
+_TEN = partial(tables.many_columns, count=10, levels=12)
+_PAIRS = [*combinations([f"x{at}" for at in range(10)], 2)][:30]
+SHAPES = {
+    "shape-ten": Job("Ten factors of 12 levels", _TEN),
+    "shape-ordinal": Job(
+        "30 ordinal columns of 60 values", partial(_TEN, count=30, levels=60, ordinal=True)
+    ),
+    "shape-pairs": Job(
+        "Ten factors and 30 pairs", _changed(_TEN, options={"interactions": _PAIRS})
+    ),
+    "shape-hundred": Job("100 factors", partial(_TEN, count=100)),
+}
+
+JOBS = RACES | SCALING | LARGER | VARIANTS | SHAPES
 
 
 def prepare(name: str, size: float = 1) -> tuple[Case, Task | None]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from benchmarks import chart
+from benchmarks import calls_page, chart
 from benchmarks.jobs import JOBS, RACES, VARIANTS
 from benchmarks.referee import Results
 from benchmarks.verdict import PEERS, Verdict, duration, excess, figures, judge
@@ -94,6 +94,10 @@ def _checks(jobs: Jobs) -> Iterator[Row]:
             yield _check(
                 f"Speed-up from threads: {job.title}{pair(one, every)}", one / every, "×", 1.7, True
             )
+    ten = _adjnet(jobs, "shape-ten")
+    for name, limit in {"shape-ordinal": 8, "shape-pairs": 8, "shape-hundred": 12}.items():
+        own = _adjnet(jobs, name)
+        yield _check(f"{JOBS[name].title}, over ten factors{pair(own, ten)}", own / ten, "×", limit)
     yield _check(
         "The first Poisson CV, with import and compiling", _adjnet(jobs, "first-fit"), " s", 20
     )
@@ -128,8 +132,8 @@ def _summary(verdicts: dict[str, Verdict], checks: list[Row]) -> str:
     met = sum(verdict.outcome == "met" for verdict in verdicts.values())
     text = (
         f"adjnet meets {met} of its {len(RACES)} targets against the fastest peer, and "
-        f"{sum(row[-1] == 'met' for row in checks)} of its {len(checks)} for memory, threads and "
-        "start-up. The others are in bold in the tables."
+        f"{sum(row[-1] == 'met' for row in checks)} of its {len(checks)} for memory, threads, "
+        "shapes and start-up. The others are in bold in the tables."
     )
     return text + _losses(verdicts)
 
@@ -176,6 +180,12 @@ def write(run: dict[str, Any], folder: Path) -> Path:
             ("Change", "Time", "Over the defaults", "Peak memory"),
             "lrrr",
             (_variant(jobs, name) for name in VARIANTS),
+        ),
+        calls=_table(("Call", *calls_page.TIMED), "lrrrrrr", calls_page.times()),
+        growth=_table(
+            ("Call", *(f"{a}: {b.lower()}" for a in ("Time", "Memory") for b in calls_page.GROWTH)),
+            "lrrrrrr",
+            calls_page.growth(),
         ),
         times=_table(("Job", "adjnet", *PEERS), "lrrrrrr", map(_times, races, races.values())),
         objectives=_table(

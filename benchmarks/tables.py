@@ -148,6 +148,24 @@ def postcodes(size: float) -> Case:
     return replace(case, X=case.X.assign(postcode=pd.Categorical(code)), y=y)
 
 
+def crowded(n_rows: int, n_columns: int, family: str) -> Case:
+    """As `correlated`, but every column has an effect, so that most of them enter the model."""
+    case, rng = correlated(n_rows, n_columns, family), np.random.default_rng(1)
+    effects = rng.standard_normal(n_columns)
+    return replace(case, y=_target(rng, case.X @ (effects - effects.mean()), family))
+
+
+def many_columns(size: float, count: int, levels: int, ordinal: bool = False) -> Case:
+    """Claim counts of 50,000 policies. Five of the columns have an effect, and the rest none."""
+    rng = np.random.default_rng(3)
+    codes = rng.integers(levels, size=(int(50_000 * size), count))
+    effects = rng.normal(0, 0.2, (5, levels))
+    effects = effects.cumsum(1) / levels**0.5 if ordinal else effects
+    y = rng.poisson(0.2 * np.exp(effects[range(5), codes[:, :5]].sum(1)))
+    X = pd.DataFrame(codes).add_prefix("x")
+    return Case(X, y, "poisson", ordinal=(*X,)) if ordinal else Case(_factors(X), y, "poisson")
+
+
 def twenty_factors(n_rows: int) -> Case:
     """Claim counts on twenty factors of 3 to 22 levels."""
     rng = np.random.default_rng(0)

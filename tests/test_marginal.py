@@ -409,3 +409,40 @@ def test_a_rare_flag_with_no_effect_is_shrunk_as_a_number_too():
         model = AdjNetAuto(family="poisson", progress=False).fit(X, y)
         effects.append(np.diff(np.log(model.predict({"x": [0, 0], "flag": [0, 1]}))))
     assert np.abs(effects).max() < 0.5
+
+
+def fleets(seed, effect=0.0, own_rates=True):
+    "Totals with very unequal exposures, and their true log relativities."
+    rng = np.random.default_rng(seed)
+    codes, years = rng.integers(8, size=(1500, 4)), rng.lognormal(4, 2.5, 1500)
+    eta = effect * np.cos(codes[:, 0])
+    own = rng.gamma(6, 1 / 6, 1500) if own_rates else 1
+    claims = rng.poisson(0.05 * years * np.exp(eta) * own)
+    return pd.DataFrame(codes).astype("category"), claims, years, eta
+
+
+@pytest.mark.parametrize("family", ["poisson", "tweedie", "gaussian"])
+def test_a_heavy_rows_own_rate_is_not_taken_for_an_effect(family):
+    "A level's plain mean is off by about 4%. Under the weights as given, the rates vary by 20%."
+    spreads = []
+    for X, claims, years, _ in map(fleets, range(6)):
+        rates = AdjNetAuto(family=family).fit(X, claims, exposure=years).predict(X)
+        assert rates @ years == pytest.approx(claims.sum())
+        spreads.append(rates.std() / rates.mean())
+    assert np.mean(spreads) < 0.05
+
+
+def test_effects_are_found_among_fleets_in_any_unit_of_exposure():
+    X, claims, years, eta = fleets(0, effect=0.3)
+    by_year, by_day = (
+        link(AdjNetAuto(family="poisson").fit(X, claims, exposure=exposure), X)
+        for exposure in (years, 365 * years)
+    )
+    assert np.std(by_year - eta) < 0.06
+    np.testing.assert_allclose(by_year, by_day + np.log(365), atol=1e-6)
+
+
+def test_heavy_rows_keep_their_weight_where_they_have_no_rate_of_their_own():
+    X, claims, years, eta = fleets(0, effect=0.3, own_rates=False)
+    model = AdjNetAuto(family="poisson").fit(X, claims, exposure=years)
+    assert np.std(link(model, X) - eta) < 0.02

@@ -9,7 +9,8 @@ from execnb.shell import CaptureShell
 from nbconvert import MarkdownExporter
 from traitlets.config import Config
 
-HOME = Path("nbs/index.ipynb")
+HOME, PICTURE = Path("nbs/index.ipynb"), Path("nbs/index.png")
+CAPTION = "Fitted curves for driver age and bonus-malus, with their 95% intervals"
 NOTICE = "<!-- Generated from nbs/index.ipynb by `make export`. -->\n"
 
 if __name__ == "__main__":
@@ -29,7 +30,10 @@ if __name__ == "__main__":
 
     notebook.metadata.language_info = {"name": "python"}
     config = Config({"RegexRemovePreprocessor": {"patterns": [r"# ?\| hide"]}})
-    text, _ = MarkdownExporter(config=config).from_notebook_node(notebook)
+    text, resources = MarkdownExporter(config=config).from_notebook_node(notebook)
+    [picture] = resources["outputs"].values()
+    PICTURE.write_bytes(picture)
+    text = re.sub(r"!\[png]\(.*\)", f"![{CAPTION}]({PICTURE.as_posix()})", text)
     text = re.sub(r"\]\(([\w/-]+\.(?:ipynb|qmd)[#\w-]*)\)", r"](nbs/\1)", text)
     text = re.sub(r"\n{3,}", "\n\n", re.sub(r" +\n", "\n", text))
     Path("README.md").write_text(NOTICE + text.strip() + "\n", encoding="utf-8")

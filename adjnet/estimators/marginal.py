@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from math import inf
 from typing import Any, Self
 
 from scipy.special import ndtri
@@ -66,10 +67,8 @@ its table's average. `coef_` has the effect of every level, bin and cell.
 
 # %% ../../nbs/source/09_estimators/04_marginal.ipynb #ec5990cb
 def _loss(estimate: Estimate, family: Family) -> float:
-    model = estimate.model
-    return (
-        replace(model, baseline=replace(model.baseline, family=family)).at(estimate.point.coef).loss
-    )
+    baseline = replace(estimate.model.baseline, family=family, ceiling=inf)
+    return replace(estimate.model, baseline=baseline).at(estimate.point.coef).loss
 
 
 def _fit(job: Job, bar: Progress) -> tuple[Job, Estimate]:

@@ -153,6 +153,7 @@ class Tables:
     family: Family
     grid: Grid
     values: Floats
+    ceiling: float = np.inf  # a weight of w counts for w / (1 + w / ceiling)
 
     def eta(self, cells: Ints) -> Floats:
         "Each row's linear predictor, without the offset."
@@ -163,4 +164,7 @@ class Tables:
     def read(self, block: Block) -> tuple[Ints, Derivatives]:
         "A block's cells, and each row's loss and its derivatives."
         cells = find_cells(block, self.grid)
-        return cells, row_derivatives(block, self.family, self.eta(cells))
+        rows = row_derivatives(block, self.family, self.eta(cells))
+        if self.ceiling == np.inf:
+            return cells, rows
+        return cells, Derivatives(*(part / (1 + block.weight / self.ceiling) for part in rows))

@@ -9,6 +9,8 @@ __all__ = ['Spread', 'Uncertainty', 'SavedSpread', 'SavedUncertainty', 'describe
 import zlib
 from base64 import b64decode, b64encode
 from dataclasses import dataclass
+from functools import reduce
+from operator import imul
 from typing import Any
 
 import numpy as np
@@ -41,7 +43,7 @@ class Uncertainty:
     def variance(self, terms: Terms, frame: Frame, unseen: Unseen) -> Floats:
         "Of each row's linear predictor."
         readers = [cell_reader(term.axes, frame, unseen) for term in terms.members]
-        variance, step = np.zeros(len(frame)), 4096
+        variance, step = np.zeros(len(frame)), 1024
         for first in range(0, len(frame), step):
             rows = slice(first, first + step)
             x = np.zeros((len(self.root), len(variance[rows])))
@@ -50,8 +52,9 @@ class Uncertainty:
                 cells = read(rows)[0]
                 variance[rows] += np.where(cells < 0, spread.unseen, spread.own[cells])
                 places = np.unravel_index(np.maximum(cells, 0), [axis.size for axis in term.axes])
-                parts = [factor[at] for factor, at in zip(spread.factors, places)]
-                x[spread.columns] += np.prod(parts, 0).T * (cells >= 0)
+                part = reduce(imul, (f.take(at, 0) for f, at in zip(spread.factors, places)))
+                part[cells < 0] = 0
+                x[spread.columns] += part.T
             variance[rows] += ((self.root @ x) ** 2).sum(0)
         return np.maximum(variance, 0)
 

@@ -42,6 +42,7 @@ class Baseline:
     origin: float  # the intercept of the null model
     known: tuple[tuple[Side, Floats], ...] = ()  # tables that are given
     typical: float = 1.0  # the information of an average row, or group
+    ceiling: float = np.inf  # the most weight that a row can count for
 
 # %% ../../nbs/source/05_solvers/20_mixed.ipynb #f456359a
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ class Mixed:
         own = (effect.table(part) for effect, part in zip(self.effects, self.split(coef)))
         values = np.concatenate([*own, *(table for _, table in self.baseline.known)])
         values[0] += self.baseline.origin
-        return Tables(self.baseline.family, self.grid, values)
+        return Tables(self.baseline.family, self.grid, values, self.baseline.ceiling)
 
     def project(self, by_cell: Floats, squared: bool = False) -> Floats:
         parts = zip(self.effects, self.grid.split(by_cell))
