@@ -81,3 +81,39 @@ def test_three_tiers_with_almost_no_penalty(monkeypatch):
     X = pd.DataFrame({"postcode": code, "district": code // 4, "region": code // 20})
     y = sum(rng.normal(size=1000)[X[name]] for name in X) + rng.normal(size=3500)
     assert assert_converges(X.astype("category"), y, "gaussian", 1e-5) > 700
+
+
+def geography(seed):
+    "Three tiers of places and two of cars. Most postcodes have no claim."
+    rng = np.random.default_rng(seed)
+    shares = rng.lognormal(size=800)
+    code, car = rng.choice(800, 4000, p=shares / shares.sum()), rng.integers(120, size=4000)
+    X = pd.DataFrame({"postcode": code, "district": code // 8, "region": code // 80})
+    X = X.assign(model=car, make=car // 10)
+    eta = sum(rng.normal(0, 0.3, 800)[X[name]] for name in X)
+    return X.astype("category"), rng.poisson(0.2 * np.exp(eta)) * 1.0
+
+
+@pytest.mark.parametrize("family", ["poisson", "binomial", "tweedie"])
+def test_tiers_in_which_most_postcodes_have_no_claim(family, monkeypatch):
+    monkeypatch.setattr(newton, "MOST_PASSES", 150)
+    monkeypatch.setattr(strategy, "HESSIAN_BYTES", 8 * 50**2)
+    X, y = geography(0)
+    assert assert_converges(X, y.clip(max=1) if family == "binomial" else y, family, 1e-5) > 600
+
+
+@pytest.mark.parametrize("settings", [{}, {"base": "first"}, {"fit_intercept": False}])
+def test_tiers_in_folds_that_lack_some_postcodes(settings, monkeypatch):
+    X, y = geography(1)
+    model = AdjNetCV(family="poisson", lams=[1e-3, 1e-6], cv=3, l1_ratio=1, **settings)
+    monkeypatch.setattr(newton, "MOST_PASSES", 150)
+    monkeypatch.setattr(strategy, "HESSIAN_BYTES", 8 * 4 * 50**2)
+    path = model.fit(X, y).path_
+    monkeypatch.undo()
+    monkeypatch.setattr(strategy, "SMALL", 2000)  # a full Hessian, which needs no tree
+    exact = AdjNet(1e-6, family="poisson", **settings).fit(X, y)
+    columns = pd.get_dummies(X, prefix_sep="[").rename(columns=lambda name: name + "]")
+    rates = np.exp(
+        path.intercepts[-1] + columns[[*path.coef_names]].to_numpy(float) @ path.coefs[-1]
+    )
+    np.testing.assert_allclose(rates, exact.predict(X), atol=2e-3)
