@@ -57,7 +57,7 @@ def test_without_a_penalty_the_fit_is_statsmodels(settings, y, family, offset):
 
 
 @pytest.mark.parametrize(
-    ("case", "fit"), pd.read_csv(REFERENCE / "links.csv").groupby(["family", "link", "y", "lam"])
+    ("case", "fit"), [*pd.read_csv(REFERENCE / "links.csv").groupby(["family", "link", "y", "lam"])]
 )
 def test_the_lasso_is_glmnets(case, fit):
     family, link, y, lam = case

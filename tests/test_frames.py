@@ -147,7 +147,7 @@ def test_named_columns_are_not_predictors():
         by_name.predict(table)
     with pytest.raises(ValueError, match="fitted with an exposure"):
         by_value.score(X, Y, offset=YEARS / 3)
-    assert by_name.score(table, "n") == by_name.score(table, "n", "w", exposure="e", offset="o")
+    assert by_name.score(table, "n") == by_name.score(table, "n", exposure="e", offset="o")
 
 
 def test_the_callers_data_is_never_changed():

@@ -56,7 +56,10 @@ def test_the_table_the_file_and_the_workbook_hold_missing_numbers(tmp_path, base
     assert (load(tmp_path / "model.json").predict(X) == model.predict(X)).all()
     model.to_excel(tmp_path / "plan.xlsx")
     with pytest.warns(UserWarning, match="extension"):
-        assert pd.read_excel(tmp_path / "plan.xlsx", "power")["power"][1] == "(missing)"
+        assert (
+            pd.read_excel(tmp_path / "plan.xlsx", "power", engine="calamine")["power"][1]
+            == "(missing)"
+        )
     assert "numeric, or missing" in str(model)
 
 

@@ -60,7 +60,10 @@ def test_workbook_holds_the_table(tmp_path, family):
     model, X, _ = fitted(family)
     options = {"base": {"fuel": "diesel"}, "balance": True}
     model.to_excel(tmp_path / "plan.xlsx", **options)
-    table, sheets = model.plan(**options).table(), pd.read_excel(tmp_path / "plan.xlsx", None)
+    table, sheets = (
+        model.plan(**options).table(),
+        pd.read_excel(tmp_path / "plan.xlsx", None, engine="calamine"),
+    )
     assert list(sheets) == ["Summary", *X, *map(" × ".join, PAIRS), *OWN]
     summary = sheets.pop("Summary")
     assert summary.iloc[1, 1] == pytest.approx(table[model.family_.link.effect][0], rel=1e-14)
@@ -99,7 +102,7 @@ def test_many_slopes_share_a_sheet(tmp_path):
     X = np.random.default_rng(0).normal(size=(100, 50))
     model = AdjNet().fit(X, X[:, 0])
     model.to_excel(tmp_path / "plan.xlsx")
-    slopes = pd.read_excel(tmp_path / "plan.xlsx", "Numeric columns")
+    slopes = pd.read_excel(tmp_path / "plan.xlsx", "Numeric columns", engine="calamine")
     assert slopes["factor"].tolist() == list(model.coef_names_)
     np.testing.assert_allclose(slopes["coefficient"], model.coef_)
 

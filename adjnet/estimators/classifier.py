@@ -56,8 +56,10 @@ def _binary(X: Any, y: Any) -> tuple[Any, Any, Array]:
         raise ValueError("This model requires y to be passed, but the target y is None.")
     if isinstance(y, str):
         name = read_frame(X._meta if is_dask(X) else X).require(y, "y")
-        table = X if isinstance(X, pd.DataFrame) or is_dask(X) else nw.from_native(X)
-        y, X = table[name], nw.to_native(nw.from_native(X).drop(name))
+        if isinstance(X, pd.DataFrame) or is_dask(X):
+            y, X = X[name], X.drop(columns=[name])
+        else:
+            y, X = (table := nw.from_native(X))[name], table.drop(name).to_native()
     if is_dask(y):
         classes = _classes(np.asarray(y.drop_duplicates().compute()))
         return X, y == classes[1], classes
