@@ -77,8 +77,7 @@ def match_factor(work: Workspace, fit: int, lam: float) -> None:
             if factorize(factor, order, active, hessian, ridge, work.arguments[fit])
             else START
         )
-    for at in range(count, active):
-        enter(factor, order, at, hessian[order[at]], ridge[order[at]], vectors[STEP])
+    enter(factor, order, count, active, hessian, ridge)
 
 # %% ../../nbs/source/05_solvers/05_active_set.ipynb #3f84a5ab
 @inner

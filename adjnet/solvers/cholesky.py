@@ -52,17 +52,21 @@ JITTER = 1e-10
 
 @inner
 def enter(
-    factor: Floats, order: Ints, count: int, line: Floats, ridge: float, room: Floats
+    factor: Floats, order: Ints, count: int, stop: int, hessian: Floats, ridge: Floats
 ) -> None:
-    "Extend the factor to `order[count]`, whose row of the Hessian is `line`."
-    for i in range(count):
-        room[i] = line[order[i]]
-    forward(factor, count, room)
-    for i in range(count):
-        factor[i, count] = room[i]
-    diagonal = line[order[count]]
-    left = max(diagonal - dot(room, room, START, count) + ridge, 0.0)
-    factor[count, count] = np.sqrt(left + JITTER * diagonal)
+    "Extend a factor of `count` coefficients to `order[:stop]`."
+    for at in range(count, stop):
+        for i in range(at):
+            factor[at, i] = hessian[order[at], order[i]]
+    for i in range(stop if stop > count else 0):
+        line = factor[i]
+        if i >= count:
+            diagonal = hessian[order[i], order[i]]
+            left = max(diagonal - dot(line, line, START, i) + ridge[order[i]], 0.0)
+            line[i] = np.sqrt(left + JITTER * diagonal)
+        for at in range(max(i + 1, count), stop):
+            line[at] = factor[at, i] = factor[at, i] / line[i]
+            add_multiple(factor[at], -line[at], line, i + 1, at)
 
 # %% ../../nbs/source/05_solvers/04_cholesky.ipynb #5023b6f8
 @inner

@@ -7,6 +7,7 @@ __all__ = ['coefficients', 'DualHessian', 'DualFit', 'dual_minimum', 'DualFitter
 
 # %% ../../nbs/source/05_solvers/15_dual.ipynb #1d4c4b1b
 from dataclasses import replace
+from operator import iadd, isub
 from threading import Lock
 from weakref import WeakKeyDictionary
 
@@ -55,21 +56,22 @@ class DualHessian:
         self.summed, self.products = np.zeros(len(x), bool), np.zeros((x.shape[1],) * 2)
 
     def solve(self, lam: float, root: Floats, ridge: Floats, active: Bools, r: Floats) -> Floats:
-        "Divide `r` by it. This `ridge` has the stand-in weights of the unpenalized columns."
+        "`root` times `r` over it. This `ridge` has the stand-in weights of unpenalized columns."
         penalized, loose = active & (self.ridge > 0), np.flatnonzero(active & (self.ridge == 0))
-        for sign, changed in ((1, penalized & ~self.summed), (-1, self.summed & ~penalized)):
+        for update, changed in (iadd, penalized & ~self.summed), (isub, self.summed & ~penalized):
             slots = np.flatnonzero(changed)
             for first in range(0, len(slots), 2000):  # spares a copy of the whole matrix
                 some = slots[first : first + 2000]
                 columns = self.x[some] / np.sqrt(self.ridge[some, None])
-                self.products += sign * (columns.T @ columns)
-        self.summed, columns = penalized, self.x[loose] * root
-        hessian = self.products * np.outer(root / lam, root)
-        hessian += np.dot(columns.T / ridge[loose], columns)
-        np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-13) + 1)
-        factor = np.linalg.cholesky(hessian)
-        half = solve_triangular(factor, r, lower=True, check_finite=False)
-        return np.asarray(solve_triangular(factor, half, 1, lower=True, check_finite=False))
+                update(self.products, columns.T @ columns)
+        self.summed, columns, used = penalized, self.x[loose], root > 0
+        hessian = np.dot(columns.T * (lam / ridge[loose]), columns)  # times λ / (root × root)
+        hessian += self.products
+        root = np.where(used, root, 1e-15 * root.max())
+        np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-13) + lam / root**2)
+        factor = np.linalg.cholesky(hessian.T)
+        half = solve_triangular(factor, lam * r / root, lower=True, check_finite=False)
+        return np.asarray(solve_triangular(factor, half, 1, lower=True, check_finite=False) * used)
 
 # %% ../../nbs/source/05_solvers/15_dual.ipynb #6f5793cf
 class DualFit:
@@ -81,6 +83,7 @@ class DualFit:
         self.family, self.x, self.rows, self.weights, self.limits = family, x, rows, weights, limits
         self.coef, self.eta, self.hessian = start.copy(), start @ x, DualHessian(x, weights[L2])
         self.solved: list[tuple[float, Floats]] = []  # the last two log λ, each with η and u / λ
+        self.active = np.zeros(len(x), bool)
 
     def derivatives(self, eta: Floats) -> Derivatives:
         return row_derivatives(self.rows, self.family, eta)
@@ -96,8 +99,10 @@ class DualFit:
             around, u = np.tensordot(mixture, points[: len(mixture)], 1) * [[1], [lam]]
         else:
             around, u = self.eta, self.derivatives(self.eta).slope
-        for _ in range(100):
-            coef, eta, u = dual_minimum(self, lam, around, u)
+        known = bool(self.solved) and not self.weights[L1].any()
+        u = lam * self.solved[0][1][1] if known else u
+        for turn in range(100):
+            coef, eta, u = dual_minimum(self, lam, around, u, known and turn == 0)
             _, slope, h, _ = self.derivatives(eta)
             if (u - slope) ** 2 @ (1 / (h + 1e-8 * h.max())) <= self.limits["size"] ** 2:
                 self.coef, self.eta = coef, eta
@@ -112,15 +117,22 @@ class DualFit:
         return False
 
 # %% ../../nbs/source/05_solvers/15_dual.ipynb #6c460bca
-def dual_minimum(fit: DualFit, lam: float, around: Floats, u: Floats) -> tuple[Floats, ...]:
-    "The coefficients, η and slopes at the minimum of the model `around` an η. `u` is a guess."
+def dual_minimum(
+    fit: DualFit, lam: float, around: Floats, u: Floats, known: bool
+) -> tuple[Floats, ...]:
+    "The coefficients, η and slopes at the model's minimum. If `known`, β(u) is the fit's own."
     (_, slope, curvature, _), x = fit.derivatives(around), fit.x
     root = np.sqrt(np.maximum(curvature, 1e-8 * curvature.max()) * (fit.rows.weight > 0))
     per_root = (root > 0) / (root + 1e-300)
     weights, loose = fit.weights * [[lam], [lam], [1], [1]], np.flatnonzero(fit.weights[L2] == 0)
-    coef, centre, active = np.empty(len(x)), np.zeros(len(x)), np.empty(len(x), bool)
+    coef, centre, active = np.empty(len(x)), np.zeros(len(x)), fit.active
     weights[L2, loose], centre[loose] = 1e-7 * (x[loose] ** 2 @ root**2) + 1e-200, fit.coef[loose]
     base = centre[loose] @ x[loose] - around
+    if known:
+        free = loose[active[loose]]
+        eta = fit.eta - (x[free] @ u / weights[L2, free]) @ x[free]
+        mismatch = (u - slope) * per_root - root * (eta - around)
+        u = u - fit.hessian.solve(lam, root, weights[L2], active, mismatch)
 
     least, step, share = np.inf, 0 * u, 1.0
     for _ in range(500):
@@ -133,7 +145,7 @@ def dual_minimum(fit: DualFit, lam: float, around: Floats, u: Floats) -> tuple[F
         if value > least + fit.limits["noise"]:
             share /= 3
             continue
-        step = -root * fit.hessian.solve(lam, root, weights[L2], active, mismatch)
+        step = -fit.hessian.solve(lam, root, weights[L2], active, mismatch)
         u, least, share = trial, float(value), 1.0
     return coef, eta, trial
 
