@@ -9,6 +9,7 @@ from typing import Any
 from benchmarks import calls_page, chart
 from benchmarks.jobs import JOBS, RACES, VARIANTS
 from benchmarks.referee import Results
+from benchmarks.startup import FIRST_FITS
 from benchmarks.verdict import PEERS, Verdict, duration, excess, figures, judge
 
 Jobs = dict[str, dict[str, Any]]
@@ -98,9 +99,9 @@ def _checks(jobs: Jobs) -> Iterator[Row]:
     for name, limit in {"shape-ordinal": 8, "shape-pairs": 8, "shape-hundred": 12}.items():
         own = _adjnet(jobs, name)
         yield _check(f"{JOBS[name].title}, over ten factors{pair(own, ten)}", own / ten, "×", limit)
-    yield _check(
-        "The first Poisson CV, with import and compiling", _adjnet(jobs, "first-fit"), " s", 20
-    )
+    for name, estimator in FIRST_FITS.items():
+        what = f"The first `{estimator}` fit, with import and compiling"
+        yield _check(what, _adjnet(jobs, name), " s", 20)
     own, peer = (_adjnet(jobs, "new-process", solver=s) for s in ("adjnet", "scikit-learn"))
     yield _check(
         f"A new process and a small fit, over scikit-learn's{pair(own, peer)}", own / peer, "×", 2

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from tempfile import TemporaryDirectory
 
 from benchmarks.referee import ROOT, Results
@@ -16,11 +18,11 @@ y = X[:, 0] + np.random.default_rng(1).standard_normal(200)
 _ADJNET = _DATA + "from adjnet import AdjNet; AdjNet(0.01).fit(X, y)"
 _SCIKIT_LEARN = _DATA + "from sklearn.linear_model import Lasso; Lasso(0.01).fit(X, y)"
 _FIRST_FIT = """
-from adjnet import AdjNetCV
+from adjnet import {name}
 from adjnet.datasets import motor_portfolio
 X = motor_portfolio(5000)
 y, exposure, _ = X.pop("claims"), X.pop("exposure"), X.pop("amount")
-AdjNetCV(family="poisson", ordinal=["driver_age"]).fit(X, y, exposure=exposure)
+{name}(family="poisson", ordinal=["driver_age"]).fit(X, y, exposure=exposure)
 """
 
 
@@ -32,10 +34,10 @@ def _seconds(script: str, **environment: str) -> float:
     return time.perf_counter() - start
 
 
-def first_fit() -> Results:
-    """A Poisson CV with nothing compiled yet."""
+def first_fit(estimator: str) -> Results:
+    """A Poisson fit with nothing compiled yet."""
     with TemporaryDirectory() as empty:
-        seconds = _seconds(_FIRST_FIT, NUMBA_CACHE_DIR=empty)
+        seconds = _seconds(_FIRST_FIT.format(name=estimator), NUMBA_CACHE_DIR=empty)
     return {"adjnet": {"status": "finished", "seconds": seconds}}
 
 
@@ -47,4 +49,8 @@ def new_process() -> Results:
     }
 
 
-STARTS = {"first-fit": first_fit, "new-process": new_process}
+FIRST_FITS = {"first-fit": "AdjNetCV", "first-fit-one": "AdjNet", "first-fit-auto": "AdjNetAuto"}
+STARTS: dict[str, Callable[[], Results]] = {
+    **{job: partial(first_fit, estimator) for job, estimator in FIRST_FITS.items()},
+    "new-process": new_process,
+}
