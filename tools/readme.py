@@ -16,17 +16,18 @@ NOTICE = "<!-- Generated from nbs/index.ipynb by `make export`. -->\n"
 if __name__ == "__main__":
     notebook = nbformat.read(HOME, as_version=4)
     # A cell that shows only its output quotes measured figures. Running it keeps them current.
-    for cell in notebook.cells:
-        if re.match(r"# ?\| echo: false", cell.source):
-            shell = CaptureShell()
-            with chdir(HOME.parent):
-                shell.run(cell.source)
-            if shell.exc:
-                raise shell.exc
-            cell.outputs[0].data["text/markdown"] = shell.result.data
-            nbformat.write(notebook, HOME)
-            cell.cell_type, cell.source = "markdown", shell.result.data
-            del cell["outputs"], cell["execution_count"]
+    quoting = [cell for cell in notebook.cells if re.match(r"# ?\| echo: false", cell.source)]
+    for cell in quoting:
+        shell = CaptureShell()
+        with chdir(HOME.parent):
+            shell.run(cell.source)
+        if shell.exc:
+            raise shell.exc
+        cell.outputs[0].data["text/markdown"] = shell.result.data
+    nbformat.write(notebook, HOME)
+    for cell in quoting:
+        cell.cell_type, cell.source = "markdown", cell.outputs[0].data["text/markdown"]
+        del cell["outputs"], cell["execution_count"]
 
     notebook.metadata.language_info = {"name": "python"}
     config = Config({"RegexRemovePreprocessor": {"patterns": [r"# ?\| hide"]}})

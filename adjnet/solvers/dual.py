@@ -7,7 +7,6 @@ __all__ = ['coefficients', 'DualHessian', 'DualFit', 'dual_minimum', 'DualFitter
 
 # %% ../../nbs/source/05_solvers/15_dual.ipynb #1d4c4b1b
 from dataclasses import replace
-from operator import iadd, isub
 from threading import Lock
 from weakref import WeakKeyDictionary
 
@@ -58,12 +57,15 @@ class DualHessian:
     def solve(self, lam: float, root: Floats, ridge: Floats, active: Bools, r: Floats) -> Floats:
         "`root` times `r` over it. This `ridge` has the stand-in weights of unpenalized columns."
         penalized, loose = active & (self.ridge > 0), np.flatnonzero(active & (self.ridge == 0))
-        for update, changed in (iadd, penalized & ~self.summed), (isub, self.summed & ~penalized):
+        for update, changed in (
+            (np.add, penalized & ~self.summed),
+            (np.subtract, self.summed & ~penalized),
+        ):
             slots = np.flatnonzero(changed)
             for first in range(0, len(slots), 2000):  # spares a copy of the whole matrix
                 some = slots[first : first + 2000]
                 columns = self.x[some] / np.sqrt(self.ridge[some, None])
-                update(self.products, columns.T @ columns)
+                update(self.products, columns.T @ columns, out=self.products)
         self.summed, columns, used = penalized, self.x[loose], root > 0
         hessian = np.dot(columns.T * (lam / ridge[loose]), columns)  # times λ / (root × root)
         hessian += self.products

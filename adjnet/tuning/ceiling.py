@@ -33,7 +33,8 @@ def class_sums(blocks: Sequence[Block], tables: Tables, mean: float) -> Sums:
         g, h = rows.slope, rows.information
         place = 2 * np.log2(weight / mean + 1e-300) + CLASSES / 2
         own = place.round().clip(0, CLASSES - 1).astype(int)
-        for by_row, by_class in zip((h, h * weight, g * g, (g * g) ** 2, g > 0, g < 0), sums):
+        figures = h, h * weight, g * g, (g * g) ** 2, 1.0 * (g > 0), 1.0 * (g < 0)
+        for by_row, by_class in zip(figures, sums):
             by_class += np.bincount(own, by_row, CLASSES)
     return (sums,)
 
