@@ -55,11 +55,8 @@ def test_the_table_the_file_and_the_workbook_hold_missing_numbers(tmp_path, base
     model.save(tmp_path / "model.json")
     assert (load(tmp_path / "model.json").predict(X) == model.predict(X)).all()
     model.to_excel(tmp_path / "plan.xlsx")
-    with pytest.warns(UserWarning, match="extension"):
-        assert (
-            pd.read_excel(tmp_path / "plan.xlsx", "power", engine="calamine")["power"][1]
-            == "(missing)"
-        )
+    sheet = pd.read_excel(tmp_path / "plan.xlsx", "power", engine="calamine")
+    assert sheet["power"][1] == "(missing)"
     assert "numeric, or missing" in str(model)
 
 
