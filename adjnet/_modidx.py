@@ -2098,6 +2098,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'adjnet/solvers/newton.py'),
                                        'adjnet.solvers.newton.NewtonFitter.nests': ( 'source/05_solvers/newton.html#newtonfitter.nests',
                                                                                      'adjnet/solvers/newton.py'),
+                                       'adjnet.solvers.newton.NewtonFitter.pairs': ( 'source/05_solvers/newton.html#newtonfitter.pairs',
+                                                                                     'adjnet/solvers/newton.py'),
                                        'adjnet.solvers.newton.NewtonFitter.run': ( 'source/05_solvers/newton.html#newtonfitter.run',
                                                                                    'adjnet/solvers/newton.py'),
                                        'adjnet.solvers.newton.NewtonFitter.trees': ( 'source/05_solvers/newton.html#newtonfitter.trees',

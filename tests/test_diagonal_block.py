@@ -8,7 +8,7 @@ from oracle import Objective, draw_target, dummy_columns
 from adjnet import AdjNet, AdjNetCV
 from adjnet.passes.sums import as_matrix
 from adjnet.solvers import newton, strategy
-from adjnet.solvers.nests import find_nests
+from adjnet.solvers.nests import containments, find_nests
 from adjnet.sources.arguments import Data
 from adjnet.sources.training import prepare
 
@@ -59,7 +59,7 @@ def test_anchoring_nests_lowers_the_penalty_and_moves_no_prediction(settings):
     _, fits = prepare(vars(model), Data(X, 1e9 + rng.normal(size=900), rng.uniform(0, 2, 900)))
     rates = fits.penalty_weights(model.l1_ratio, fits.penalty_scale("adjusted"))
     before = rng.uniform(0, 1, fits.movable.shape) * fits.movable
-    after, found = before.copy(), list(find_nests(fits, rates))
+    after, found = before.copy(), list(find_nests(fits, rates, containments(fits)))
     for nests in found:
         nests.anchor(after, np.arange(4))
 

@@ -6,7 +6,7 @@
 __all__ = ['MANY_LEVELS', 'containing', 'Nests', 'containments', 'find_nests']
 
 # %% ../../nbs/source/05_solvers/12_nests.ipynb #47c0dd33
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -72,12 +72,12 @@ def containments(problem: Problem) -> Iterator[Containment]:
         yield from ((term, parent) for term in finer if parent[term].any())
 
 
-def find_nests(problem: Problem, weights: Floats) -> Iterator[Nests]:
-    "The nests of each pair of factors that has any."
+def find_nests(problem: Problem, weights: Floats, pairs: Iterable[Containment]) -> Iterator[Nests]:
+    "The nests in each of the `pairs` of factors that has any."
     rules, weight = problem.rules, problem.moments.mean[: len(weights)]
     free = problem.movable[: len(weights)] & np.isinf(rules.lower) & np.isinf(rules.upper)
     free = (free | (weight == 0)).all(0)
-    for smaller, parent in containments(problem):
+    for smaller, parent in pairs:
         children = smaller.start + np.flatnonzero(parent[smaller] * free[smaller])
         covered = np.bincount(parent[children], weight[0, children], len(parent))
         whole = free & (covered > (1 - 1e-9) * weight[0]) & (covered > 0)

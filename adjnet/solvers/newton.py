@@ -39,7 +39,7 @@ from adjnet.solvers.model import (
     NewtonState,
     minimizer,
 )
-from .nests import Nests, find_nests
+from .nests import Containment, Nests, containments, find_nests
 from .problem import Problem, eta_unit
 from .steps import advance
 from .strategy import suits_full_hessian
@@ -137,12 +137,16 @@ class NewtonFitter:
         self.age: Age | None = None
 
     @cached_property
+    def pairs(self) -> Sequence[Containment]:
+        return [*containments(self.problem)]
+
+    @cached_property
     def nests(self) -> Sequence[Nests]:
-        return [] if self.simple else [*find_nests(self.problem, self.weights)]
+        return [*find_nests(self.problem, self.weights, self.pairs)]
 
     @cached_property
     def trees(self) -> Sequence[Tree]:
-        return [] if self.simple else [*find_trees(self.problem, self.weights)]
+        return [*find_trees(self.problem, self.weights, self.pairs)]
 
     def run(self, lams: Floats, held: Bools | None = None) -> Run:
         lam, problem, listed = float(lams[0]), self.problem, self.listed

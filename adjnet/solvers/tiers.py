@@ -13,7 +13,7 @@ import numpy as np
 
 from ..base.arrays import Floats, Ints
 from ..glm.penalties import L1, L2
-from .nests import containments
+from .nests import Containment
 from .problem import Problem, eta_unit
 
 # %% ../../nbs/source/05_solvers/12_tiers.ipynb #edd4b6b6
@@ -61,14 +61,10 @@ class Tree(NamedTuple):
 NESTED = 0.8  # of a factor's weight, in levels that have a parent; single rows have one by chance
 
 
-def _parents(problem: Problem) -> Ints:
+def _parents(problem: Problem, pairs: Sequence[Containment]) -> Ints:
     lower, upper, weight = problem.rules.lower, problem.rules.upper, problem.moments.mean[0]
     plain = (np.isinf(lower) & np.isinf(upper)) | ((lower == 0) & (upper == 0))
-    found = [
-        (own, above)
-        for own, above in containments(problem)
-        if weight[own] @ (above[own] > 0) > NESTED
-    ]
+    found = [(own, above) for own, above in pairs if weight[own] @ (above[own] > 0) > NESTED]
     parent = np.zeros(problem.layout.size, int)
     for own, above in found:  # the finest parents come first
         children = np.arange(own.start, own.stop)[above[own] > 0]
@@ -78,10 +74,10 @@ def _parents(problem: Problem) -> Ints:
     return parent
 
 
-def find_trees(problem: Problem, weights: Floats) -> Iterator[Tree]:
+def find_trees(problem: Problem, weights: Floats, pairs: Sequence[Containment]) -> Iterator[Tree]:
     if weights[:, L2].any():
         return
-    parent = _parents(problem)
+    parent = _parents(problem, pairs)
     tops = np.setdiff1d(parent, np.flatnonzero(parent))
     for term in problem.layout.terms:
         tiers = [np.zeros(1, int), tops[(term.start <= tops) & (tops < term.stop)]]
