@@ -94,8 +94,7 @@ def in_turns[Item](tasks: Sequence[Iterator[Item]], threads: int) -> Iterator[It
             if item is not None:
                 yield item
     finally:
-        for future in turns:
-            future.cancel()
+        wait([future for future in turns if not future.cancel()])  # it may hold BLAS's limit
 
 # %% ../../nbs/source/99_base/04_threads.ipynb #b9ef4c06
 _limit_lock = threading.Lock()
