@@ -9,7 +9,7 @@ from books import FAMILIES, PREDICTORS, RICH, assert_same, book, cut
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold, PredefinedSplit, TimeSeriesSplit
 
-from adjnet import AdjNet, AdjNetCV
+from adjnet import AdjNet, AdjNetAuto, AdjNetCV
 from adjnet.inputs.tables import read_frame
 from adjnet.sources import dask_training
 
@@ -225,14 +225,31 @@ def test_given_folds():
     both(quick(cv=list(TimeSeriesSplit(3).split(SMALL))), SMALL, lazy)
 
 
-def test_a_column_of_too_many_values_is_cut_from_a_bounded_summary():
-    table = book(250_000)[["value", "claims"]]
-    lazy = dd.from_pandas(table, 2)
-    both(quick(ordinal={"value": [-1.2345, 0, 0.77]}), table, lazy)
-    model = AdjNet(family="poisson", ordinal={"value": 10})
-    found, expected = (model.fit(t, "claims").terms_.members[0].edges for t in (lazy, table))
-    shares = np.searchsorted(np.sort(table["value"]), [found, expected]) / len(table)
-    np.testing.assert_allclose(*shares, atol=1e-4)
+@pytest.mark.parametrize("how", [10, None, [-1.2345, 0, 0.77]])
+def test_a_column_of_too_many_values_gets_the_bands_that_it_has_in_memory(how):
+    table = book(250_000)[["value", "body", "claims"]]
+    both(quick(ordinal={"value": how}), table, cut(table, [0, 0, 10, 140_000, 250_000]))
+
+
+LONG = {
+    "skewed": lambda x: np.exp(3 * x),
+    "mostly zero": lambda x: np.where(x > 0.2, x, 0),
+    "gaps": lambda x: np.where(np.arange(len(x)) % 7, x, np.nan),
+    "float32": lambda x: x.astype("f4"),
+    "whole": lambda x: (1e6 * x).astype(int),
+}
+
+
+@pytest.mark.parametrize("kind", LONG)
+def test_a_curve_of_too_many_values_is_that_of_the_full_list(kind):
+    rng = np.random.default_rng(0)
+    x, weight = np.sort(rng.normal(size=450_000)), rng.lognormal(size=450_000).round()
+    table = pd.DataFrame({"x": LONG[kind](x), "y": rng.normal(np.sin(2 * x)), "w": weight})
+    listed = AdjNetAuto(ordinal={"x": 255}).fit(table, "y", "w")  # counts every value
+    for source in table, table[::-1], cut(table, [0, 5, 250_000, 450_000]):
+        model = AdjNetAuto().fit(source, "y", "w")
+        assert model.terms_.members == listed.terms_.members
+        np.testing.assert_allclose(model.coef_, listed.coef_, atol=1e-8)
 
 
 def test_predict_is_lazy_and_keeps_the_model_as_it_was():

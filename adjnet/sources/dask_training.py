@@ -8,7 +8,7 @@ __all__ = ['MOST_LEVELS', 'Dealer', 'bounded', 'Survey', 'Opened', 'Reading', 'c
 
 # %% ../../nbs/source/07_sources/06_dask_training.ipynb #edb9e6a9
 from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass, fields, replace
 from functools import partial, reduce
 from itertools import compress
@@ -57,6 +57,7 @@ from .cluster import Piece, hold
 from .partitions import Partition, Partitions, in_rounds
 from ..terms.learning import learn
 from ..terms.pins import pinned
+from ..terms.runs import Runs, Tally, joined, recounted
 from ..terms.summaries import MOST_VALUES, Summary, in_runs, summarize
 from ..terms.terms import Terms
 
@@ -69,9 +70,7 @@ def bounded(summary: Summary, settings: Settings) -> Summary:
     counts = dict(summary.counts)
     for name, found in counts.items():
         if settings.is_curve(name) and found.kind == "numbers":
-            how = settings.ordinal.get(name)
-            edges = [e for e in how if isinstance(e, int | float)] if isinstance(how, tuple) else []
-            counts[name] = in_runs(found, edges) if len(found.values) > MOST_VALUES else found
+            counts[name] = in_runs(found) if len(found.values) > MOST_VALUES else found
         elif len(found.values) > MOST_LEVELS:
             raise ValueError(
                 f"Column {name!r} has over {MOST_LEVELS:,} levels, the limit on Dask, such as "
@@ -208,15 +207,40 @@ def plan_folds(
     return lambda part, *_: np.asarray(part.given["fold"]), folds
 
 # %% ../../nbs/source/07_sources/06_dask_training.ipynb #78f3535a
-def _encode(
-    reading: Reading, terms: Terms, dealer: Dealer, sizes: dict[int, Any], part: Partition
-) -> Piece:
+def _reopen(reading: Reading, sizes: dict[int, Any], part: Partition) -> Opened:
     rows = reading.open(part)
-    if rows.sizes != sizes[part.number]:
+    if rows.sizes != sizes.get(part.number):
         raise ValueError(
             "X gave other rows when it was read again. Give random steps such as sample a "
             "random_state, and leave the files alone during the fit, or call X.persist() first."
         )
+    return rows
+
+
+def _recount(
+    parts: Partitions, reading: Reading, sizes: dict[int, Any], runs: Mapping[str, Runs]
+) -> dict[str, Tally]:
+    "Condense some columns, in a read that leaves out the other predictors."
+    (parts := copy(parts)).keep([*runs])
+    reading = replace(reading, settings=replace(reading.settings, columns=(*runs,)))
+
+    def condense(part: Partition) -> dict[str, Tally]:
+        rows = _reopen(reading, sizes, part)
+        return {k: runs[k].condense(rows.frame.numeric(k), rows.target.weight) for k in runs}
+
+    def merge(tallies: Sequence[dict[str, Tally]]) -> dict[str, Tally]:
+        found = [each for each in tallies if each]
+        return {k: runs[k].condense(*joined(each[k] for each in found)) for k in runs if found}
+
+    merged = dask.delayed(merge, name="adjnet-merge", pure=False)
+    [tallies] = dask.compute(*in_rounds(parts.each(condense, {}), merged))
+    return dict(tallies)
+
+
+def _encode(
+    reading: Reading, terms: Terms, dealer: Dealer, sizes: dict[int, Any], part: Partition
+) -> Piece:
+    rows = _reopen(reading, sizes, part)
     target = deepcopy(terms.to_fit(rows.frame, rows.target))  # a view would keep the partition
     frame, group = rows.frame, dealer(part, rows)
     return Piece(
@@ -243,6 +267,8 @@ def inspect_partitions(
     if survey is None:
         raise ValueError("X has no rows (0 samples). A fit needs at least one.")
     refuse_namesakes(data, settings, survey.extents)
+    recount = partial(_recount, parts, reading, survey.sizes)
+    survey = replace(survey, summary=recounted(survey.summary, settings, recount))
     if suspected := suspects(survey.summary, survey.extents, settings):
         verdicts = parts.each(partial(reading.compare, suspected), [True] * len(suspected))
         for suspect in compress(suspected, np.all(dask.compute(*verdicts), 0)):

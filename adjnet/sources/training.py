@@ -9,7 +9,7 @@ __all__ = ['Inspected', 'inspect', 'prepare']
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..base.threads import thread_count
+from ..base.threads import in_threads, thread_count
 from ..glm.families import Family
 from ..inputs.columns import Column
 from ..inputs.folds import Folds, count_splits, events, make_folds
@@ -31,6 +31,7 @@ from adjnet.sources.arguments import (
 from .budget import check_memory
 from ..terms.learning import learn
 from ..terms.pins import pinned
+from ..terms.runs import Runs, Tally, recounted
 from ..terms.summaries import Summary, summarize
 from ..terms.terms import Terms
 lazy from .dask_training import prepare_partitions
@@ -47,7 +48,7 @@ class Inspected(NamedTuple):
 
 def inspect(params: Mapping[str, Any], data: Data, penalized: bool = True) -> Inspected:
     "The first pass, with every check of the arguments."
-    family, n_jobs, frame = read_family(params), params["n_jobs"], read_frame(data.X)
+    family, threads, frame = read_family(params), thread_count(params["n_jobs"]), read_frame(data.X)
     beside = RowArguments(frame)
     target, groups = read_rows(beside, family, data)
     settings = read_settings(params, frame, beside.taken, penalized)
@@ -55,7 +56,13 @@ def inspect(params: Mapping[str, Any], data: Data, penalized: bool = True) -> In
     extents = {what: Extent.of(numbers, target.weight) for what, numbers in values.items()}
     refuse_namesakes(data, settings, extents)
 
-    summary = summarize(frame, target.weight, settings, thread_count(n_jobs))
+    def recount(runs: Mapping[str, Runs]) -> dict[str, Tally]:
+        def condensed(name: str) -> Tally:
+            return runs[name].condense(frame.numeric(name), target.weight)
+
+        return dict(zip(runs, in_threads(condensed, [*runs], threads)))
+
+    summary = recounted(summarize(frame, target.weight, settings, threads), settings, recount)
     for suspect in suspects(summary, extents, settings):
         if suspect.is_copy(frame, values, target.weight):
             refuse_copy(suspect.column, suspect.what)
