@@ -3118,6 +3118,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'adjnet/tuning/variances.py'),
                                          'adjnet.tuning.variances.Member': ( 'source/06_tuning/variances.html#member',
                                                                              'adjnet/tuning/variances.py'),
+                                         'adjnet.tuning.variances._common_step': ( 'source/06_tuning/variances.html#_common_step',
+                                                                                   'adjnet/tuning/variances.py'),
                                          'adjnet.tuning.variances.learn_variances': ( 'source/06_tuning/variances.html#learn_variances',
                                                                                       'adjnet/tuning/variances.py'),
                                          'adjnet.tuning.variances.prior_of': ( 'source/06_tuning/variances.html#prior_of',

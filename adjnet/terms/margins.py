@@ -7,7 +7,7 @@ __all__ = ['BINS', 'FEW_BINS', 'WIDE', 'margin_of', 'how_to_cut', 'learn_margins
 
 # %% ../../nbs/source/03_terms/22_margins.ipynb #c8960b8e
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 

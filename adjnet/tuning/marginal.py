@@ -167,7 +167,8 @@ class Search:
         keys = sorted(combinations_of(self.sides.strongest, present, order) - self.tried)
         wanted = [sides for sides in map(self.sides.of, keys) if cell_count(sides) <= MOST_CELLS]
         inflation = self.noise.estimate(last.model, last.point, 0.0)[1]
-        choices = wanted and choose(tabulate(last, wanted, inflation), len(present))
+        mains = self.sides.evidence
+        choices = wanted and choose(tabulate(last, wanted, inflation), len(present), mains)
         if not choices:
             return False
         new = self.refitted(choices)
