@@ -15,6 +15,7 @@ from operator import length_hint
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pandas.util import hash_array
 
 from ..base.arrays import Array, Bools, Floats, Ints, frozen
@@ -84,7 +85,7 @@ class Census:
         if groups is not None:
             keys = hashes(groups.values)
             has = (np.bincount(groups.codes[rows], minlength=len(keys)) > 0 for rows in strata)
-            rosters = [np.unique(keys[found])[: _full(count)] for found in has]
+            rosters = [np.sort(pd.unique(keys[found]))[: _full(count)] for found in has]
         return cls(count, np.array([*map(np.count_nonzero, strata)]), rosters)
 
     def merge(self, other: Census) -> Census:

@@ -80,6 +80,8 @@ def hashes(values: Array) -> Array:
         values = np.where(whole, np.where(whole, values, 0).astype(np.int64), values.view(np.int64))
     if values.dtype.kind in "iub":
         return np.asarray(hash_array(values.astype(np.int64)))
+    if infer_dtype(values, skipna=False) == "string":
+        return np.asarray(hash_array(np.array(as_levels(values), object), categorize=False))
     keys = np.fromiter(map(_key, as_levels(values)), object)
     is_text, found = np.array([type(key) is str for key in keys], bool), np.empty(len(keys), "u8")
     found[is_text] = hash_array(keys[is_text], categorize=False)

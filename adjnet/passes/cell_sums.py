@@ -14,7 +14,7 @@ import numpy as np
 from ..base.arrays import Floats, Ints, frozen
 from ..base.compiling import kernel
 from .cells import Grid, Tables, find_cells, scatter
-from .rows import Block, Sums, row_derivatives
+from .rows import Block, Sums, expected_derivatives
 
 # %% ../../nbs/source/04_passes/21_cell_sums.ipynb #79d453c6
 @kernel
@@ -46,7 +46,7 @@ def total_sums(blocks: Sequence[Block], tables: Tables, shown: Grid) -> Sums:
     loss, sums = np.zeros(1), np.zeros((5, shown.starts[-1]))
     for block in blocks:
         eta, cells = tables.eta(find_cells(block, tables.grid)), find_cells(block, shown)
-        rows = row_derivatives(block, tables.family, eta)
+        rows = expected_derivatives(block, tables.family, eta)
         mean = tables.family.mean(eta + block.offset if len(block.offset) else eta)
         figures = block.weight, block.total, block.weight * mean, rows.slope, rows.information
         loss += rows.loss.sum()

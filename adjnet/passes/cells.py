@@ -16,7 +16,7 @@ from ..base.arrays import Floats, Ints, frozen
 from ..base.compiling import inner, kernel
 from ..glm.families import Derivatives, Family
 from .planes import TERM, recipe
-from .rows import Block, row_derivatives
+from .rows import Block, expected_derivatives
 from ..terms.design import Layout
 from ..terms.directions import Side
 
@@ -164,7 +164,7 @@ class Tables:
     def read(self, block: Block) -> tuple[Ints, Derivatives]:
         "A block's cells, and each row's loss and its derivatives."
         cells = find_cells(block, self.grid)
-        rows = row_derivatives(block, self.family, self.eta(cells))
+        rows = expected_derivatives(block, self.family, self.eta(cells))
         if self.ceiling == np.inf:
             return cells, rows
         return cells, Derivatives(*(part / (1 + block.weight / self.ceiling) for part in rows))

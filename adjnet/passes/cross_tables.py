@@ -123,4 +123,5 @@ def cross_sums(blocks: Sequence[Block], tables: Tables, design: Design, diagonal
         cells, rows = tables.read(block)
         information = frozen(rows.information)
         _cross(cells, grid.lines, grid.starts, design, diagonal, information, *scratch, *found)
-    return tuple(np.hstack([*panels])[:, :count] for panels in found)
+    whole = (panels.swapaxes(0, 1).reshape(-1, len(panels) * PANEL) for panels in found)
+    return tuple(matrix[:, :count] for matrix in whole)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NOTHING', 'NO_SPARSE', 'NO_OFFSET', 'NO_TABLES', 'BY_ROW', 'Sums', 'BLOCK_WORK', 'Block', 'telling_rows',
            'group_sums', 'aligned', 'Query', 'row_values', 'lane_sums', 'held_out_sums', 'curvature_sums',
-           'linear_predictor', 'row_derivatives', 'blocks_of_work', 'add', 'Rows']
+           'linear_predictor', 'row_derivatives', 'expected_derivatives', 'blocks_of_work', 'add', 'Rows']
 
 # %% ../../nbs/source/04_passes/04_rows.ipynb #eda2befa
 from collections.abc import Callable, Iterable, Sequence
@@ -24,7 +24,16 @@ from ..glm.families import Derivatives, Family
 from ..glm.gaussian import LEAST_SQUARES
 from ..inputs.targets import Target
 from .hessian import add_pairs, add_products
-from .kernels import CURVATURE, SLOPE, TILE, Sparse, derivatives_of, sweep
+from adjnet.passes.kernels import (
+    CURVATURE,
+    LOSS,
+    SLOPE,
+    TILE,
+    Sparse,
+    derivatives_of,
+    differentiate,
+    sweep,
+)
 from .planes import recipe, to_planes
 from ..terms.design import Encoded, Layout
 
@@ -252,6 +261,16 @@ def row_derivatives(block: Block, family: Family, eta: Floats) -> Derivatives:
     "Each row's loss and its derivatives, at `eta` plus the offset."
     eta = eta + block.offset if len(block.offset) else eta
     return family.on(block).derivatives(eta, block.weight, block.total)
+
+
+def expected_derivatives(block: Block, family: Family, eta: Floats) -> Derivatives:
+    "`row_derivatives` by the compiled formula, with the information as the curvature."
+    tile = np.empty((3, len(eta), 1))
+    loss, slope, information = tile[LOSS, :, 0], tile[SLOPE, :, 0], tile[CURVATURE, :, 0]
+    np.add(eta, block.offset if len(block.offset) else 0.0, out=slope)
+    loop = derivatives_of(family.row, 1, family.by_exposure and len(block.exposure) > 0)
+    differentiate(loop, family.argument, block.weight, block.total, block.exposure, tile)
+    return Derivatives(loss, slope, information, information)
 
 # %% ../../nbs/source/04_passes/04_rows.ipynb #0a7ba4f0
 BLOCK_WORK = 1 << 20  # long enough to be worth a thread's while, short enough for the cache

@@ -8,6 +8,7 @@ __all__ = ['COVERAGE', 'NO_SPREAD', 'Entry', 'entries', 'balanced_sums', 'Doubt'
 # %% ../../nbs/source/08_results/21_tabling.ipynb #dedbb6f3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,6 +66,7 @@ def balanced_sums(tables: Tables, shown: Grid, estimate: Estimate) -> tuple[floa
     "The move of the base, and the loss and `total_sums` after it."
     rows, link = estimate.model.baseline.rows, tables.family.link
 
+    @cache
     def moved(shift: float) -> tuple[float, float, Floats]:
         values = np.append(tables.values[0] + shift, tables.values[1:])
         [(loss, sums)] = rows.total(total_sums, [(replace(tables, values=values), shown)])
@@ -81,7 +83,10 @@ def balanced_sums(tables: Tables, shown: Grid, estimate: Estimate) -> tuple[floa
     if link.scales_mean:
         return moved(np.log(observed / fitted))
     shift = (observed - fitted) / weight
-    return moved(shift if link.shifts_mean else newton(excess, 0.0, x1=1e-3, tol=1e-12, disp=False))
+    if link.shifts_mean:
+        return moved(shift)
+    guess = (observed - fitted) / found[2][4, 0]  # Newton's, if the link is canonical
+    return moved(newton(excess, 0.0, x1=guess, tol=1e-9, disp=False))
 
 # %% ../../nbs/source/08_results/21_tabling.ipynb #bb491a22
 @dataclass(frozen=True, eq=False)

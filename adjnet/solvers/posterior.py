@@ -16,7 +16,7 @@ import numpy as np
 from scipy.linalg import blas, cholesky, lapack
 from scipy.sparse import csc_array
 
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Array, Floats, Ints
 from ..passes.cell_sums import nest_sums
 from ..passes.cells import Grid
 from ..passes.cross_tables import Design, cross_sums
@@ -86,7 +86,7 @@ def measure(
     model: Mixed,
     coef: Floats,
     strength: Floats,  # each direction's prior variance over the dispersion; inf makes it dense
-    room: int = 1,  # times the usual size of the dense block
+    room: float = 1,  # times the usual size of the dense block
 ) -> tuple[Point, Information]:
     "The point `coef` and the information there, from two passes."
     point, by_cell = model.survey(coef)
@@ -94,7 +94,7 @@ def measure(
     levels = np.array([j for at in factors for j in range(*model.starts[at : at + 2])], int)
     signal = strength * (own + 1e-300)
     signal[levels], signal[0] = 0.0, np.inf
-    chosen = _strongest(model, signal, room * dense_limit(len(levels)))
+    chosen = _strongest(model, signal, max(30, int(room * dense_limit(len(levels)))))
 
     bases = {at: model.effects[at].design(directions) for at, directions in chosen.items()}
     design, weights = Design.of(bases), model.grid.split(by_cell)
@@ -116,26 +116,25 @@ def summing(parents: Ints, count: int) -> csc_array:
 
 
 class Tree:
-    "The diagonal block. Vectors have the levels first, and then any parents."
+    "The diagonal block, whose inverse is `up @ down`. Levels come first, and then any parents."
 
     def __init__(self, information: Floats, prior: Floats, parents: Ints) -> None:
-        self.parents, self.precision = parents, information + 1 / prior
-        self.variances, self.added = 1 / self.precision, 1 / self.precision
-        if count := len(parents):
-            self.summing = summing(parents, len(prior) - count)
-            self.kept = information[:count] / self.precision[:count]
-            self.precision[count:] = 1 / prior[count:] + self.summing @ (self.kept / prior[:count])
-            self.variances[count:] = self.added[count:] = above = 1 / self.precision[count:]
-            self.variances[:count] += self.kept**2 * above[parents]
-            self.added[:count] += ((1 - self.kept) ** 2 - 1) * above[parents]  # to its parent's
+        count, size, precision = len(parents), len(prior), information + 1 / prior
+        kept, above = information[:count] / precision[:count], count + parents
+        if count:
+            passed = np.bincount(parents, kept / prior[:count], size - count)
+            precision[count:] = 1 / prior[count:] + passed
+        self.variances, self.added, root = 1 / precision, 1 / precision, precision**-0.5
+        self.variances[:count] += kept**2 / precision[above]
+        self.added[:count] += ((1 - kept) ** 2 - 1) / precision[above]  # to its parent's
 
-    def solve(self, columns: Floats) -> Floats:
-        solved = columns / self.precision[:, None]
-        if count := len(self.parents):
-            kept = self.kept[:, None]
-            solved[count:] -= self.summing @ (kept * columns[:count]) / self.precision[count:, None]
-            solved[:count] -= kept * solved[count:][self.parents]
-        return solved
+        def entries(own: Array, of_parent: Array) -> Array:
+            return np.append(np.column_stack([own[:count], of_parent]), own[count:])
+
+        at = np.arange(size + 1)
+        values, rows = entries(root, -kept * root[above]), entries(at[:-1], above)
+        self.down = csc_array((values, rows, at + at.clip(max=count)), (size, size))
+        self.up = self.down.T
 
 # %% ../../nbs/source/05_solvers/21_posterior.ipynb #65485743
 JITTER = 1e-11  # of the diagonal: a line and the waves overlap, so H alone is singular
@@ -160,9 +159,14 @@ class Posterior:
         return Tree(own[levels] / self.dispersion, self.prior[levels], self.information.parents)
 
     @cached_property
+    def whitened(self) -> Floats:
+        "W."
+        return np.asarray(self.tree.down / self.dispersion @ self.information.beside)
+
+    @cached_property
     def ties(self) -> Floats:
-        "Z."
-        return self.tree.solve(self.information.beside) / self.dispersion
+        "How far each level falls as each dense direction rises."
+        return np.asarray(self.tree.up @ self.whitened)
 
     @cached_property
     def root(self) -> Floats:
@@ -170,8 +174,8 @@ class Posterior:
         parts = self.information
         schur = parts.among / self.dispersion
         np.fill_diagonal(schur, schur.diagonal() * (1 + JITTER) + 1 / self.prior[parts.dense])
-        if len(self.ties):
-            schur -= parts.beside.T @ self.ties / self.dispersion
+        if parts.factors:
+            schur -= self.whitened.T @ self.whitened
         lower = cholesky(schur.T, lower=True, overwrite_a=True, check_finite=False)
         return np.asarray(lapack.dtrtri(lower, lower=1, overwrite_c=1)[0])
 
@@ -180,8 +184,9 @@ class Posterior:
         "The diagonal of the inverse of A."
         parts, variances = self.information, 1 / self.precision
         variances[parts.dense] = np.einsum("ij,ij->j", self.root, self.root)
-        if len(self.ties):
-            through = blas.dtrmm(1.0, self.root, self.ties.T, lower=1)
+        if parts.factors:
+            ties = self.tree.up @ self.whitened
+            through = blas.dtrmm(1.0, self.root, ties.T, lower=1, overwrite_b=1)
             variances[parts.levels] = self.tree.variances + np.einsum("ij,ij->j", through, through)
         return variances
 
@@ -193,10 +198,13 @@ class Posterior:
     def solve(self, vector: Floats) -> Floats:
         "The inverse of A, times `vector`."
         parts, solved = self.information, vector / self.precision
-        reduced = vector[parts.dense] - vector[parts.levels] @ self.ties
+        if not parts.factors:
+            solved[parts.dense] = self.root.T @ (self.root @ vector[parts.dense])
+            return solved
+        half = self.tree.down @ vector[parts.levels]
+        reduced = vector[parts.dense] - (half @ self.whitened if half.any() else 0)
         solved[parts.dense] = self.root.T @ (self.root @ reduced)
-        alone = self.tree.solve(vector[parts.levels, None])[:, 0]
-        solved[parts.levels] = alone - self.ties @ solved[parts.dense]
+        solved[parts.levels] = self.tree.up @ (half - self.whitened @ solved[parts.dense])
         return solved
 
     def objective(self, point: Point) -> float:

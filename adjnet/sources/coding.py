@@ -14,21 +14,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Ints
+from ..base.arrays import Floats, Ints
 from ..glm.families import Family
+from ..glm.links import best_intercept
 from ..inputs.columns import Coded
 from ..inputs.folds import Census, read_groups
 from ..inputs.levels import hashes
 from ..inputs.settings import Settings
 from ..inputs.tables import is_dask
 from ..passes.rows import Rows, group_sums
-from ..solvers.expansion import first_guess, null_fit
-from ..solvers.mixed import Baseline
+from ..solvers.expansion import first_guess
+from ..solvers.mixed import Baseline, Mixed, Point
 from ..solvers.monotone import Monotone
 from ..solvers.posterior import dense_limit
 from .arguments import Data
 from .budget import refuse_beyond_memory
 from .training import inspect
+from ..terms.directions import INTERCEPT
 from ..terms.margins import learn_margins, read_pins
 from ..terms.shapes import Margin, factor
 from ..terms.summaries import Summary
@@ -120,12 +122,18 @@ def _job(columns: Terms, brief: Brief, rows: Rows, family: Family, groups: int) 
     weight, total, offset, least = sums.sum(1, keepdims=True)
     guess = first_guess(family, weight, total, offset)
     family = family.around((total / weight).item())
-    origin, losses, _ = null_fit(rows, family, np.ones((1, groups or 1)), guess)
+    points: list[Point] = []
+
+    def null_sums(intercept: Floats) -> Floats:
+        points.append(Mixed(Baseline(rows, family, 0.0), (INTERCEPT,)).at(intercept))
+        return np.append(points[-1].gradient * (not family.quadratic), points[-1].information)
+
+    origin = best_intercept(family.link, null_sums, guess, family.unit)
     known = (
         (factor(brief.margins[at]).sides[0], pins.offsets) for at, pins in brief.pinned.items()
     )
     baseline = Baseline(rows, family, origin.item(), tuple(known))
-    return Job(columns, brief, baseline, groups, least.item(), losses[0].item())
+    return Job(columns, brief, baseline, groups, least.item(), points[-1].loss)
 
 
 def prepare_codes(params: Mapping[str, Any], data: Data) -> Job:

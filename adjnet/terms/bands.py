@@ -46,13 +46,15 @@ def cuts(weight: Floats, count: int) -> Ints:
         return used[1:]
     below = np.cumsum(weight[used])[:-1] / weight.sum()  # the share below each possible cut
     halfway, best = (below[1:] + below[:-1]) / 2, used[:0]
-    for tried in range(count, MOST_TRIES * count):
+    tried = count
+    while tried < MOST_TRIES * count:
         shares = (1 - np.cos(np.pi * np.arange(1, tried) / tried)) / 2
         inward = np.where(shares < 0.5 + 1e-9, 1e-11, -1e-11)  # settles ties, despite rounding
         nearest = np.unique(np.searchsorted(halfway, shares + inward))
         best = nearest if len(best) < len(nearest) < count else best
         if len(nearest) >= count - 1:
             break
+        tried += count - 1 - len(nearest) if count > 2 * BANDS else 1
     return used[best + 1]
 
 # %% ../../nbs/source/03_terms/06_bands.ipynb #88c451bd

@@ -102,6 +102,7 @@ def learn_variances(
     members: Sequence[Member],
     dispersion: float,
     plan: Sequence[int],  # for each measurement of the information, how many turns it serves
+    room: float = 1,  # times the usual size of the posterior's dense block
 ) -> Estimate:
     "An estimate at the variances that all turns but the last have updated."
     effects, *parts = zip(*members)
@@ -116,7 +117,7 @@ def learn_variances(
                 variances = updated(model, posterior, coef, variances)
             prior = prior_of(model, variances)
             if information is None:
-                point, information = measure(model, coef, prior / dispersion)
+                point, information = measure(model, coef, prior / dispersion, room)
             posterior = Posterior(information, prior, dispersion)
             point = find_mode(model, posterior, point, 0.5 + posterior.edf.sum() / 300, secants)
             last, estimate = estimate, Estimate(model, variances, posterior, point)
