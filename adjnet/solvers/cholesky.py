@@ -48,25 +48,37 @@ def backward(factor: Floats, count: int, vector: Floats) -> None:
 
 # %% ../../nbs/source/05_solvers/04_cholesky.ipynb #e512bb6b
 JITTER = 1e-10
+_dtrsm = fortran("blas", "dtrsm", 11)
 
 
 @inner
 def enter(
-    factor: Floats, order: Ints, count: int, stop: int, hessian: Floats, ridge: Floats
-) -> None:
-    "Extend a factor of `count` coefficients to `order[:stop]`."
+    factor: Floats, order: Ints, count: int, stop: int, hessian: Floats, ridge: Floats,
+    arguments: Ints,
+) -> None:  # fmt: skip
+    "Extend a factor of `count` coefficients to `order[:stop]`. `arguments` is six int32s."
     for at in range(count, stop):
         for i in range(at):
             factor[at, i] = hessian[order[at], order[i]]
+    if 0 < count < stop:
+        arguments[0], arguments[1] = 76, 78  # "L" and "N", to Fortran's eyes
+        arguments[2], arguments[3], arguments[4] = count, stop - count, len(factor)
+        factor[count, count], low = 1.0, arguments.ctypes.data  # BLAS wants a 1 by its address
+        plain, width = low + np.uintp(4), low + np.uintp(16)
+        _dtrsm(
+            low, low, plain, plain, low + np.uintp(8), low + np.uintp(12),
+            factor[count, count:].ctypes.data, factor.ctypes.data, width,
+            factor[count].ctypes.data, width,
+        )  # fmt: skip
+    for at in range(count, stop):
+        line, diagonal = factor[at], hessian[order[at], order[at]]
+        for i in range(count, at):
+            line[i] = (line[i] - dot(line, factor[i], START, i)) / factor[i, i]
+        left = max(diagonal - dot(line, line, START, at) + ridge[order[at]], 0.0)
+        line[at] = np.sqrt(left + JITTER * diagonal)
     for i in range(stop if stop > count else 0):
-        line = factor[i]
-        if i >= count:
-            diagonal = hessian[order[i], order[i]]
-            left = max(diagonal - dot(line, line, START, i) + ridge[order[i]], 0.0)
-            line[i] = np.sqrt(left + JITTER * diagonal)
         for at in range(max(i + 1, count), stop):
-            line[at] = factor[at, i] = factor[at, i] / line[i]
-            add_multiple(factor[at], -line[at], line, i + 1, at)
+            factor[i, at] = factor[at, i]
 
 # %% ../../nbs/source/05_solvers/04_cholesky.ipynb #5023b6f8
 @inner
@@ -93,7 +105,7 @@ _dpotrf = fortran("lapack", "dpotrf", 5)
 def factorize(
     factor: Floats, order: Ints, count: int, hessian: Floats, ridge: Floats, arguments: Ints
 ) -> bool:
-    "Make the factor from scratch, and say whether that worked. `arguments` is four int32s."
+    "Make the factor from scratch, and say whether that worked."
     for i in range(count):
         line, source = factor[i], hessian[order[i]]
         for j in range(np.uint64(i), np.uint64(count)):

@@ -48,7 +48,8 @@ class Runs:
             run = places_among(self.firsts, x)
             whole = self.opened[run] | ~np.isfinite(x)
             listed.append(joined([(x[whole], w[whole])]))
-            run, x, w = (part[~whole & (w > 0)] for part in (run, x, w))
+            closed = ~whole & (w > 0)
+            run, x, w = run[closed], x[closed], w[closed]
             np.minimum.at(low, run, x)
             np.maximum.at(high, run, x)
             held, total = held + weight_by(run, w, size), total + weight_by(run, w * x, size)
@@ -67,7 +68,8 @@ def needed(runs: Runs, tally: Tally, bands: int) -> Ints:
     angles = np.arccos(1 - 2 * upto / (upto[-1] or 1)) / np.pi
     wide = np.flatnonzero(angles[2:] - angles[:-2] >= 1 / (MOST_TRIES * bands))
     at = cuts(weight[used], bands)
-    return filled[np.concatenate([wide, wide + 1, run[:1], run[-1:], run[at - 1], run[at]])]
+    beside = run[:1], run[-1:], run[at - 1], run[at]
+    return np.asarray(filled[np.concatenate([wide, wide + 1, *beside])])
 
 # %% ../../nbs/source/03_terms/24_runs.ipynb #0b6f5d34
 COARSE_RUNS = 20_000
