@@ -56,13 +56,13 @@ def _mixed(n_rows: int, n_columns: int, family: str, l1_ratio: float) -> Job:
     return Job(title, _changed(lasso.make, options={"l1_ratio": l1_ratio}), 2, "glmnet adelie")
 
 
-def _crowded(family: str) -> Job:
+def _crowded(family: str, kind: Kind = "path") -> Job:
     def make(size: float) -> Case:
         case = tables.crowded(int(6000 * size**0.5), int(3000 * size**0.5), family)
-        return replace(case, kind="path", lam_min_ratio=1e-2)
+        return replace(case, kind=kind, lam_min_ratio=1e-2)
 
-    title = f"6,000 × 3,000, all with an effect, {family.capitalize()} path"
-    return Job(title, make, 2, "adelie glmnet")
+    what = f"{family.capitalize()} {'CV' if kind == 'cv' else kind}"
+    return Job(f"6,000 × 3,000, all with an effect, {what}", make, 2, "adelie glmnet")
 
 
 def _larger(n_rows: int, n_columns: int, family: str) -> Job:
@@ -179,6 +179,7 @@ RACES = {
         _correlated(300, 9000, "gaussian", "path"), peers="glmnet adelie"
     ),
     "crowded-gaussian-path": _crowded("gaussian"),
+    "crowded-gaussian-cv": _crowded("gaussian", "cv"),
     "crowded-binomial-path": _crowded("binomial"),
 }
 

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from oracle import FAMILIES, Objective, draw_target, dummy_columns
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, TimeSeriesSplit
 
 from adjnet import AdjNet, AdjNetCV
 from adjnet.diagnostics import bootstrap
-from adjnet.solvers import dual, screening
+from adjnet.solvers import dual, screening, strategy
 from adjnet.tuning import curves
 from adjnet.tuning.path import Descent
 
@@ -211,3 +211,20 @@ def test_a_grid_grows_while_folds_are_apart():
     given = AdjNetCV(lams=grown.lams_, cv=4).fit(X, y)
     assert len(grown.lams_) > 30
     pd.testing.assert_frame_equal(grown.cv_results_, given.cv_results_, rtol=1e-6)
+
+
+@pytest.mark.parametrize("relax", [False, True])
+@pytest.mark.parametrize("cv", [4, TimeSeriesSplit(4)])
+def test_folds_with_gram_matrices_apart_score_as_they_would_together(cv, relax, calls, monkeypatch):
+    rng = np.random.default_rng(9)
+    X = rng.normal(size=(600, 60)) + rng.normal(size=(600, 1))
+    y = rng.normal(X @ np.resize([0.1, -0.1], 60))
+    options = {"lams": 30, "lam_min_ratio": 1e-3, "cv": cv, "relax": relax, "tol": 1e-10}
+    together = AdjNetCV(**options).fit(X, y)
+    monkeypatch.setattr(strategy, "HESSIAN_BYTES", 8 * 70**2)
+    parts = calls(Descent, "apart")
+    one, two = (AdjNetCV(n_jobs=n, **options).fit(X, y) for n in (1, 2))
+    assert len(parts) == 10
+    pd.testing.assert_frame_equal(one.cv_results_, two.cv_results_, check_exact=True)
+    pd.testing.assert_frame_equal(one.cv_results_, together.cv_results_, rtol=1e-6)
+    np.testing.assert_allclose(one.coef_, together.coef_, atol=1e-7)

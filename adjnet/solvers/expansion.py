@@ -97,6 +97,7 @@ class Quadratics:
     loss: Floats
     gradient: Floats
     hessian: Floats
+    less: Quadratics | None = None  # whose `losses` are taken off
 
     def losses(self, coefs: Floats, threads: int = 1) -> Floats:
         "The losses at `coefs` (fit × any × slot)."
@@ -107,7 +108,8 @@ class Quadratics:
             return self.loss[fits, None] + np.einsum("fks,fks->fk", away, slope)
 
         shares = batches(len(coefs), coefs[0].size * len(self.origin) / 10)
-        return np.concatenate([*in_threads(of, shares, threads)])
+        found = np.concatenate([*in_threads(of, shares, threads)])
+        return found - self.less.losses(coefs, threads) if self.less else found
 
     def gradients(self, coef: Floats) -> Floats:
         "The gradients at `coef` (fit × slot)."

@@ -28,7 +28,7 @@ from adjnet.sources.arguments import (
     refuse_namesakes,
     suspects,
 )
-from .budget import check_memory
+from .budget import check_first_pass, check_memory
 from ..terms.learning import learn
 from ..terms.pins import pinned
 from ..terms.runs import Runs, Tally, recounted
@@ -49,6 +49,7 @@ class Inspected(NamedTuple):
 def inspect(params: Mapping[str, Any], data: Data, penalized: bool = True) -> Inspected:
     "The first pass, with every check of the arguments."
     family, threads, frame = read_family(params), thread_count(params["n_jobs"]), read_frame(data.X)
+    check_first_pass(len(frame))
     beside = RowArguments(frame)
     target, groups = read_rows(beside, family, data)
     settings = read_settings(params, frame, beside.taken, penalized)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['SEPARATED', 'NUDGES', 'LOOK_EVERY', 'scores', 'rounding', 'nudged', 'hopeful', 'turned', 'further', 'Curve',
-           'descend', 'curve']
+           'descend', 'parted', 'curve']
 
 # %% ../../nbs/source/06_tuning/03_curves.ipynb #6b78b17e
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..base.progress import Progress
-from ..base.threads import in_turns
+from ..base.threads import in_threads, in_turns
 from ..glm.penalties import L1
 from ..solvers.accuracy import for_scores
 from ..solvers.problem import Problem, gradients, held_out_losses, limited
@@ -126,6 +126,16 @@ def descend(descent: Descent, lams: Floats, relax: bool) -> Iterator[tuple[int, 
         descent.fitter.fitter = None
 
 # %% ../../nbs/source/06_tuning/03_curves.ipynb #3934b8b2
+def parted(descent: Descent, at_once: int) -> list[Descent]:
+    "A descent for each fit."
+    problem = descent.fitter.problem
+    first, each = descent.apart(0, problem.rows.threads), problem.rows.threads // at_once
+    whole = first.fitter.problem
+    whole.rows.threads = each
+    others = in_threads(lambda at: descent.apart(at, each, whole), range(1, problem.count), at_once)
+    return [first, *others]
+
+
 def curve(
     problem: Problem, lams: int | Floats, lam_min_ratio: float | None,
     l1_ratio: float, scaling: str, relax: bool, bar: Progress,
@@ -133,9 +143,8 @@ def curve(
     "Take all the folds down one path."
     scale = problem.penalty_scale(scaling)
     descent = Descent.of(problem, l1_ratio, scale, for_scores(problem))
-    threads, parts = problem.rows.threads, [descent]
-    if at_once := min(threads, problem.count, apart_at_once(problem.shape, l1_ratio)):
-        parts = [descent.apart(fit, threads // at_once) for fit in range(problem.count)]
+    at_once = min(problem.rows.threads, problem.count, apart_at_once(problem.shape, l1_ratio))
+    parts = parted(descent, at_once) if at_once else [descent]
     values, todo = np.empty(0), grid(lams, lam_min_ratio, l1_ratio, descent.first)
     adaptive = isinstance(lams, Integral) and lam_min_ratio is None and len(todo) > 1
     coefs, solved, stride = [], 0, LOOK_EVERY * (2 if at_once else 1) if adaptive else len(todo)

@@ -73,10 +73,10 @@ class Descent:
         fitter = AnyFitter(problem, problem.penalty_weights(l1_ratio, scale), coef, accuracy)
         return cls(fitter, first, first / max(l1_ratio, 1e-3))
 
-    def apart(self, fit: int, threads: int) -> Descent:
+    def apart(self, fit: int, threads: int, first: Problem | None = None) -> Descent:
         "The descent of one fit, before any has begun."
         whole, own = self.fitter, slice(fit, fit + 1)
-        given = alone(whole.problem, fit, threads), whole.weights[own], whole.coef[own]
+        given = alone(whole.problem, fit, threads, first), whole.weights[own], whole.coef[own]
         return replace(self, fitter=AnyFitter(*given, whole.accuracy))
 
     def runs(self, lams: Floats) -> Iterator[Run]:
