@@ -10,7 +10,7 @@ import psutil
 import pytest
 from sklearn.model_selection import LeaveOneOut
 
-from adjnet import AdjNet, AdjNetCV
+from adjnet import AdjNet, AdjNetAuto, AdjNetCV
 from adjnet.sources.budget import needs
 
 ROWS = 30_000
@@ -51,6 +51,13 @@ def test_too_large_for_memory(half_a_gigabyte, job, cause):
         job()
     need, limit = (float(n.replace(",", "")) for n in re.findall(r"(\S+) GB", str(refusal.value)))
     assert limit < 0.6 <= need
+
+
+@pytest.mark.parametrize("estimator", [AdjNet, AdjNetAuto])
+def test_too_many_rows_to_read(half_a_gigabyte, estimator):
+    rows = np.broadcast_to(1.0, (10**8, 2))
+    with pytest.raises(MemoryError, match="100,000,000 rows. Use a Dask frame"):
+        estimator().fit(rows, rows[:, 0])
 
 
 def test_too_large_on_dask():

@@ -9,7 +9,7 @@ from sklearn.model_selection import KFold, TimeSeriesSplit
 
 from adjnet import AdjNet, AdjNetCV
 from adjnet.diagnostics import bootstrap
-from adjnet.solvers import dual, screening, strategy
+from adjnet.solvers import active_set, dual, screening, strategy
 from adjnet.tuning import curves
 from adjnet.tuning.path import Descent
 
@@ -228,3 +228,14 @@ def test_folds_with_gram_matrices_apart_score_as_they_would_together(cv, relax, 
     pd.testing.assert_frame_equal(one.cv_results_, two.cv_results_, check_exact=True)
     pd.testing.assert_frame_equal(one.cv_results_, together.cv_results_, rtol=1e-6)
     np.testing.assert_allclose(one.coef_, together.coef_, atol=1e-7)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+@pytest.mark.parametrize("l1_ratio", [0, 0.05])
+def test_a_large_factor_that_outlives_its_ridge_penalty_gives_the_optimum(family, l1_ratio):
+    rng = np.random.default_rng(10)
+    X = wide_frame(900, 380, rng)
+    objective = objective_for(X, family, rng, l1_ratio=l1_ratio)
+    path = fitted(AdjNet, objective, X, method="path", given={"lams": np.geomspace(0.05, 2e-3, 40)})
+    assert np.count_nonzero(path.coefs[-10]) > active_set.LARGE
+    assert_optimal(objective, path)

@@ -47,7 +47,7 @@ def refuse_beyond_memory(parts: Mapping[str, int]) -> None:
 
 def check_first_pass(rows: int) -> None:
     "Refuse a table whose targets, weights and codes could not even be read."
-    refuse_beyond_memory({f"{rows:,} rows. Use a Dask frame": 40 * rows})
+    refuse_beyond_memory({f"{rows:,} rows. Use a Dask frame": 48 * rows})
 
 
 def check_memory(params: Mapping[str, Any], layout: Layout, rows: int, splits: int) -> None:

@@ -21,14 +21,14 @@ from ..terms.directions import Effect
 from .dispersion import Noise
 
 # %% ../../nbs/source/06_tuning/21_variances.ipynb #afc24070
-POOLING = 0.3  # ν; 0.1 and 1 validate about as well
+POOLING = 0.6  # ν; from 0.3 to 1 validate alike, and more keeps a table of noise flatter
 LONGEST = 3.0  # times the plain step
 STRIDE = np.log(2.5)  # the farthest that stretching takes a step
 
 
 def _common_step(plain: Floats, own: Floats, weight: Floats, known: float) -> float:
     "What the shapes' `own` steps lack, on average, of the scoring step for a common factor."
-    wanted = np.clip(weight @ plain / (known + 1), -STRIDE, STRIDE)
+    wanted = np.clip(weight @ plain / (2 * known + 1), -STRIDE, STRIDE)
     taken = weight @ own / (weight.sum() or 1.0)
     return float(wanted - taken) if 0 < taken * wanted < wanted**2 else 0.0
 
