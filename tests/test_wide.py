@@ -215,10 +215,14 @@ def test_a_grid_grows_while_folds_are_apart():
 
 @pytest.mark.parametrize("relax", [False, True])
 @pytest.mark.parametrize("cv", [4, TimeSeriesSplit(4)])
-def test_folds_with_gram_matrices_apart_score_as_they_would_together(cv, relax, calls, monkeypatch):
+@pytest.mark.parametrize("wild", [0, 1e5])
+def test_folds_with_gram_matrices_apart_score_as_they_would_together(
+    wild, cv, relax, calls, monkeypatch
+):
     rng = np.random.default_rng(9)
     X = rng.normal(size=(600, 60)) + rng.normal(size=(600, 1))
     y = rng.normal(X @ np.resize([0.1, -0.1], 60))
+    X[17, 5] += wild
     options = {"lams": 30, "lam_min_ratio": 1e-3, "cv": cv, "relax": relax, "tol": 1e-10}
     together = AdjNetCV(**options).fit(X, y)
     monkeypatch.setattr(strategy, "HESSIAN_BYTES", 8 * 70**2)

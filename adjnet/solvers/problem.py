@@ -49,6 +49,9 @@ def gram_without(first: Problem, folds: Folds) -> tuple[Quadratics, Quadratics]:
     assert first.grams
     whole, shares = first.grams[0], first.folds.train - folds.train
     part, none = gram_matrices(first.rows, Folds(shares, shares), whole.origin[0])
+    ours, theirs = (np.append(q.hessian[0].diagonal(), q.loss) for q in (part, whole))
+    if (ours > 0.999 * theirs)[first.layout.coded.stop :].any():  # a wild value would cancel
+        return gram_matrices(first.rows, folds, whole.origin[0])
     for name in "loss", "gradient", "hessian":
         np.subtract(getattr(whole, name), getattr(part, name), out=getattr(part, name))
     return part, replace(whole, less=part) if np.array_equal(shares, folds.test) else none

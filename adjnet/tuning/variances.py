@@ -21,7 +21,7 @@ from ..terms.directions import Effect
 from .dispersion import Noise
 
 # %% ../../nbs/source/06_tuning/21_variances.ipynb #afc24070
-POOLING = 0.6  # ν; from 0.3 to 1 validate alike, and more keeps a table of noise flatter
+POOLING = 0.3  # ν; 0.1 and 1 validate about as well
 LONGEST = 3.0  # times the plain step
 STRIDE = np.log(2.5)  # the farthest that stretching takes a step
 
